@@ -1,0 +1,1 @@
+"""Dagster assets and asset checks, generated from the table of steps."""

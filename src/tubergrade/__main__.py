@@ -1,0 +1,5 @@
+"""`python -m tubergrade`."""
+
+from tubergrade.cli.main import main
+
+raise SystemExit(main())

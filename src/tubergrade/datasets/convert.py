@@ -1,0 +1,105 @@
+"""Turn a batch into samples, and account for every file in it."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tubergrade.datasets.assemble import Assembly
+from tubergrade.datasets.batch import Batch
+from tubergrade.datasets.ingest import File
+from tubergrade.datasets.layout import Role
+from tubergrade.datasets.problems import Kind, Problem, Problems
+from tubergrade.datasets.samples import Sample, write_samples
+from tubergrade.datasets.settings import ConvertSettings
+from tubergrade.datasets.survey import survey_masks
+from tubergrade.datasets.vocabulary import Vocabulary, nested
+from tubergrade.errors import TubergradeError
+from tubergrade.images import write_image
+from tubergrade.parallel import each
+from tubergrade.tables import spreadsheet
+
+PROBLEMS = "problems.csv"
+NEEDS_FIXING = (Kind.ERROR, Kind.FAULT, Kind.BOX)
+_SET_ASIDE = (Kind.FAULT, Kind.UNLABELLED, Kind.IGNORED)
+
+
+@dataclass(frozen=True)
+class Conversion:
+    samples: list[Sample]
+    problems: Problems
+    used: set[str]
+    set_aside: set[str]
+    faulty_share: float  # of the photos and label files; litter and unlabelled photos are not faults
+
+
+def convert(folder: Path, files: Sequence[File], settings: ConvertSettings, out: Path) -> Conversion:
+    """Write the batch's samples, masks and problems to `out`, or raise one error that lists every problem."""
+    batch = Batch(folder, {file.source: file.role for file in files}, settings.batch(folder.name))
+    vocabulary, survey = Vocabulary(settings), survey_masks(batch)
+    # In a format that some photos draw defects in, a photo without any has none.
+    marking = {
+        (Path(source).suffix.lower(), labels.relative)
+        for attachments in batch.attached.values()
+        for source, labels in attachments.labels.items()
+        for shape, inside in zip(labels.shapes, nested(labels.shapes), strict=True)
+        if vocabulary.is_defect(shape.name, inside)
+    }
+
+    def sample_of(photo: File) -> tuple[Sample | None, Problems]:
+        attachments = batch.attached[photo.source]
+        marks = any((Path(source).suffix.lower(), labels.relative) in marking for source, labels in attachments.labels.items())
+        assembly = Assembly(batch, vocabulary, survey, photo, marks)
+        problems = assembly.problems
+        if photo.fault:
+            problems.add(photo.source, Kind.FAULT, photo.fault)
+            return None, problems
+        reading = None if attachments.spoiled else assembly.read(attachments)
+        if reading is None:
+            if attachments.spoiled or problems.sources(Kind.FAULT, Kind.ERROR):
+                problems.add(photo.source, Kind.FAULT, "its labels cannot be used; fix them")
+            else:
+                problems.add(photo.source, Kind.UNLABELLED, "has no label file, so it is left out; label it")
+            return None, problems
+        mask = None if reading.mask is None else Path("masks", f"{photo.source}.png")
+        if mask and reading.mask is not None:
+            write_image(out / mask, reading.mask)
+        size, scribbles = (photo.width, photo.height), attachments.images.get(Role.SCRIBBLES)
+        place = folder.name, photo.source, Path(photo.source)
+        return Sample(*place, photo.pixels, size, tuple(reading.tubers), mask, scribbles, attachments.metadata), problems
+
+    samples, problems = [], batch.problems
+    for sample, found in each(sample_of, [file for file in files if file.role == Role.PHOTO], "convert"):
+        samples += [sample] if sample else []
+        problems += found
+    if problems.sources(Kind.ERROR):
+        errors = Problems(p for p in problems if p.message != "its labels cannot be used; fix them")
+        raise TubergradeError(f"batch '{folder.name}' cannot be converted:\n{errors.listing(*NEEDS_FIXING)}")
+
+    conversion = _account(files, batch, samples)
+    write_samples(out, samples)
+    with spreadsheet(out / PROBLEMS, ["file", "kind", "message"]) as add:
+        for problem in sorted(set(problems)):
+            add([problem.source, problem.kind, problem.message])
+    return conversion
+
+
+def _account(files: Sequence[File], batch: Batch, samples: list[Sample]) -> Conversion:
+    problems = batch.problems
+    faulty = problems.sources(Kind.FAULT)
+    used = {sample.source for sample in samples}
+    for sample in samples:
+        attachments = batch.attached[sample.source]
+        used |= set(attachments.labels) | (set(attachments.images.values()) - faulty)
+    used |= {file.source for file in files if file.role == Role.LEGEND}
+    everything = {file.source for file in files}
+    for source in everything - used - problems.sources(*_SET_ASIDE):
+        problems.add(source, Kind.FAULT, "its photo is set aside")
+    counted = {file.source for file in files if file.role != Role.LEGEND} - problems.sources(Kind.IGNORED)
+    share = len(problems.sources(Kind.FAULT) - used) / max(len(counted), 1)
+    return Conversion(samples, problems, used, everything - used, share)
+
+
+def read_problems(folder: Path) -> Problems:
+    with (folder / PROBLEMS).open(encoding="utf-8", newline="") as file:
+        return Problems(Problem(row["file"], Kind(row["kind"]), row["message"]) for row in csv.DictReader(file))

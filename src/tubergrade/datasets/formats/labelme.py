@@ -1,0 +1,51 @@
+"""LabelMe JSON: polygons, rectangles, circles and masks. Its embedded copy of the photo is never used."""
+
+import base64
+import io
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from tubergrade.datasets.formats.shapes import Labels, Shape, declared_size, numbers, polygons
+from tubergrade.datasets.problems import BadFileError
+from tubergrade.geometry import bounds
+from tubergrade.images import MAX_MEGAPIXELS, Array, Size
+
+_ENCLOSING = ("polygon", "rectangle", "circle", "mask", "rotation", "oriented_rectangle")
+
+
+def read(document: dict[str, Any]) -> list[Labels]:
+    shapes, unread = [], []
+    for item in document["shapes"]:
+        kind = item.get("shape_type") or "polygon"
+        if kind in _ENCLOSING:
+            shapes.append(_shape(item, kind))
+        else:
+            unread.append(f"the {kind} '{item['label']}'")
+    size = declared_size(document.get("imageWidth"), document.get("imageHeight"))
+    return [Labels(shapes, document.get("imagePath"), size, unread=unread)]
+
+
+def _shape(item: dict[str, Any], kind: str) -> Shape:
+    name, points = str(item["label"]), np.array([numbers(point) for point in item["points"]])
+    if kind == "rectangle":
+        return Shape(name, bounds(points))
+    if kind == "mask":
+        patch = Image.open(io.BytesIO(base64.b64decode(item["mask"])), formats=["PNG"])
+        if patch.width * patch.height > MAX_MEGAPIXELS * 1e6:
+            raise BadFileError(f"the mask '{name}' is past the limit of {MAX_MEGAPIXELS} megapixels; draw it again")
+        x, y = (int(corner) for corner in points.min(0))
+        return Shape(name, (x, y, x + patch.width, y + patch.height), partial(_paste, item["mask"], (x, y)))
+    if kind == "circle":
+        centre, on_edge = points
+        angles = np.linspace(0, 2 * np.pi, 128, endpoint=False)
+        points = centre + np.linalg.norm(on_edge - centre) * np.c_[np.cos(angles), np.sin(angles)]
+    return Shape(name, bounds(points), polygons([points.ravel().tolist()]))
+
+
+def _paste(encoded: str, corner: tuple[int, int], size: Size) -> Array:
+    canvas = Image.new("L", size)
+    canvas.paste(Image.open(io.BytesIO(base64.b64decode(encoded)), formats=["PNG"]).convert("L"), corner)
+    return np.asarray(canvas) > 0

@@ -1,0 +1,53 @@
+"""Which photos must stay on one side of the split."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from tubergrade.datasets.duplicates import near_duplicates
+from tubergrade.datasets.samples import Sample
+from tubergrade.datasets.settings import SplitSettings
+from tubergrade.errors import TubergradeError
+from tubergrade.images import Array
+from tubergrade.names import fold
+
+Tie = tuple[str, str]  # why, and the value that tied photos share
+
+
+def ties_of(samples: Sequence[Sample], thumbnails: Mapping[str, Array], settings: SplitSettings) -> list[set[Tie]]:
+    """For each sample, what ties it to others: two samples with a tie in common belong together."""
+    ties = [set(_named_ties(sample, settings)) for sample in samples]
+    hashes = sorted({sample.pixels for sample in samples})
+    near: dict[str, set[Tie]] = {pixels: set() for pixels in hashes}
+    for pair in near_duplicates([thumbnails[pixels] for pixels in hashes]):
+        for position in pair:
+            near[hashes[position]].add(("near", str(pair)))
+    for key, wanted in (("group_pattern", settings.group_pattern), ("group_column", settings.group_column)):
+        if wanted and samples and not any(why == key for own in ties for why, _ in own):
+            raise TubergradeError(f"split.{key} '{wanted}' fits no photo, so it would group nothing; correct it")
+    return [own | near[sample.pixels] for own, sample in zip(ties, samples, strict=True)]
+
+
+def _named_ties(sample: Sample, settings: SplitSettings) -> Iterator[Tie]:
+    yield "pixels", sample.pixels
+    original, roboflow, _ = PurePosixPath(sample.source).name.partition(".rf.")
+    if roboflow:
+        yield "roboflow", original
+    if settings.group_pattern:
+        pattern = re.compile(settings.group_pattern)
+        if match := pattern.search(PurePosixPath(sample.source).name) or pattern.search(sample.source):
+            yield "group_pattern", str(match.groups())
+    if settings.group_column and (value := sample.metadata.get(fold(settings.group_column))):
+        yield "group_column", fold(value)
+
+
+def connect(members: Iterable[int], ties: Sequence[set[Tie]]) -> list[list[int]]:
+    """The groups that ties make among these positions, each sorted, in the order of their first members."""
+    groups = DisjointSet(members)
+    first_with: dict[Tie, int] = {}
+    for member in list(groups):
+        for tie in ties[member]:
+            groups.merge(member, first_with.setdefault(tie, member))
+    return sorted(sorted(group) for group in groups.subsets())

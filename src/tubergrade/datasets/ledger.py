@@ -1,0 +1,48 @@
+"""The ledger of split assignments. It only grows, so that a photo never changes sides."""
+
+import csv
+import io
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tubergrade.datasets.samples import SPLITS, Sample
+from tubergrade.errors import TubergradeError
+from tubergrade.files import write_text
+
+WITHHELD = "withheld"  # once trained on, then found to be tied to a held-out photo
+_COLUMNS = ["seed", "pixels", "side", "photo"]
+
+
+@dataclass
+class Ledger:
+    """Each seed has assignments of its own, so trying another seed disturbs nothing."""
+
+    seed: int
+    rows: dict[tuple[int, str], tuple[str, str]] = field(default_factory=dict)  # (seed, pixels): (side, photo)
+
+    @classmethod
+    def read(cls, path: Path, seed: int) -> "Ledger":
+        ledger = cls(seed)
+        table = csv.reader(io.StringIO(path.read_text("utf-8-sig", "replace") if path.exists() else "", newline=""))
+        for row in table:
+            if not any(row) or row == _COLUMNS:
+                continue
+            if len(row) != len(_COLUMNS) or not row[0].isdecimal() or row[2] not in (*SPLITS, WITHHELD):
+                raise TubergradeError(f"{path.name} line {table.line_num} is not {','.join(_COLUMNS)}; restore it from git")
+            ledger.rows[int(row[0]), row[1]] = row[2], row[3]
+        return ledger
+
+    def sides(self, samples: list[Sample]) -> list[str | None]:
+        """By the pixels or, for a photo that was saved again in its place, by the name."""
+        by_pixels = {pixels: side for (seed, pixels), (side, _) in self.rows.items() if seed == self.seed}
+        by_name = {name: side for (seed, _), (side, name) in self.rows.items() if seed == self.seed}
+        return [by_pixels.get(sample.pixels) or by_name.get(sample.name) for sample in samples]
+
+    def record(self, sample: Sample, side: str) -> None:
+        self.rows[self.seed, sample.pixels] = side, sample.name
+
+    def write(self, path: Path) -> None:
+        text = io.StringIO()
+        rows = sorted((seed, pixels, side, name) for (seed, pixels), (side, name) in self.rows.items())
+        csv.writer(text, lineterminator="\n").writerows([_COLUMNS, *rows])
+        write_text(path, text.getvalue())

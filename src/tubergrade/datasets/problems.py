@@ -1,0 +1,56 @@
+"""Everything that a batch's conversion has to tell its owner, gathered in one pass."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+
+from tubergrade.errors import TubergradeError
+
+
+class Kind(StrEnum):
+    ERROR = "error"  # only a person can decide, so the step stops
+    FAULT = "fault"  # the file is set aside, and counts against the batch
+    BOX = "box set aside"  # the rest of the file is used
+    UNLABELLED = "unlabelled"
+    IGNORED = "ignored"  # litter, and files that are neither photos nor labels
+    ROTATED = "rotated"  # used, though nothing says which way up it was labelled
+    TOUCHING = "touching"  # used, though one part of its mask looks like several tubers
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    source: str
+    kind: Kind
+    message: str
+
+
+class BadFileError(TubergradeError):
+    """A file that cannot be used. The message leaves out its name."""
+
+
+class Problems(list[Problem]):
+    def add(self, source: str, kind: Kind, message: str) -> None:
+        self.append(Problem(source, kind, message))
+
+    @contextmanager
+    def about(self, source: str) -> Iterator[None]:
+        """Note what goes wrong with this file, and carry on."""
+        try:
+            yield
+        except BadFileError as error:
+            self.add(source, Kind.FAULT, str(error))
+        except TubergradeError as error:
+            self.add(source, Kind.ERROR, str(error))
+
+    def sources(self, *kinds: Kind) -> set[str]:
+        return {problem.source for problem in self if problem.kind in kinds}
+
+    def listing(self, *kinds: Kind) -> str:
+        """Each message once, under every file that it is about."""
+        files: dict[tuple[Kind, str], list[str]] = {}
+        for problem in sorted(set(self)):
+            if problem.kind in kinds:
+                files.setdefault((problem.kind, problem.message), []).append(problem.source)
+        blocks = sorted(files.items(), key=lambda block: block[0][0] is Kind.ERROR)
+        return "\n".join("\n".join(sources) + f"\n    {kind}: {message}" for (kind, message), sources in blocks)

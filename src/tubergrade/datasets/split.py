@@ -1,0 +1,109 @@
+"""Assign groups of photos to train, validation and test: stratified, seeded, and stable as photos arrive."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from tubergrade.datasets.groups import Tie, connect, ties_of
+from tubergrade.datasets.ledger import WITHHELD, Ledger
+from tubergrade.datasets.samples import SPLITS, Sample
+from tubergrade.datasets.settings import SplitSettings
+from tubergrade.errors import TubergradeError
+from tubergrade.files import hash_value
+from tubergrade.images import Array
+
+SET_ASIDE = "set aside"
+REASONS = {
+    SET_ASIDE: "is tied to photos on two sides of the split, so it is left out",
+    WITHHELD: "is tied to a validation or test photo, so it is no longer trained on",
+}
+_FOLDERS = {"train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
+_SIZE_WEIGHT = 4  # of the number of photos, against all classes together
+
+
+@dataclass(frozen=True)
+class Assignment:
+    side: str  # one of SPLITS, or of REASONS
+    group: str  # the key of the group's first photo
+    copies: str  # the same, for the copies of one photo alone
+
+
+def split(
+    samples: list[Sample], thumbnails: Mapping[str, Array], ledger: Ledger, settings: SplitSettings
+) -> list[Assignment]:
+    """One assignment for each sample. The ledger gains the new photos."""
+    ties = ties_of(samples, thumbnails, settings)
+    groups = connect(range(len(samples)), ties)
+    sides = ledger.sides(samples)
+    free = []
+    for group in groups:
+        if any(sides[member] for member in group):
+            _join(group, sides, ties)
+        elif side := settings.trust_folders and _folder_side([samples[member] for member in group]):
+            for member in group:
+                sides[member] = side
+        else:
+            free.append(group)
+    _balance(free, sides, samples, settings)
+    if missing := [side for side in SPLITS if side not in sides]:
+        raise TubergradeError(
+            f"too few groups to split: {len(samples)} labelled photos in {len(groups)} groups leave nothing for "
+            f"{' and '.join(missing)}. Add photos of other tubers, or loosen split.group_pattern and split.group_column"
+        )
+
+    copies = connect(range(len(samples)), [{tie for tie in own if not tie[0].startswith("group")} for own in ties])
+    group_of, copy_of = ({member: samples[g[0]].key for g in found for member in g} for found in (groups, copies))
+    for sample, side in zip(samples, sides, strict=True):
+        if side and side != SET_ASIDE:
+            ledger.record(sample, side)
+    return [Assignment(str(side), group_of[member], copy_of[member]) for member, side in enumerate(sides)]
+
+
+def _join(group: list[int], sides: list[str | None], ties: Sequence[set[Tie]]) -> None:
+    """New photos join the side that they are tied to. Where sides meet, training gives way."""
+    sides_with: dict[Tie, set[str | None]] = defaultdict(set)
+    for member in group:
+        for tie in ties[member] if sides[member] else ():
+            sides_with[tie].add(sides[member])
+    for newcomers in connect([member for member in group if not sides[member]], ties):
+        touched = {side for member in newcomers for tie in ties[member] for side in sides_with[tie]}
+        for member in newcomers:
+            sides[member] = next(iter(touched)) if len(touched) == 1 else SET_ASIDE
+    if any(sides[member] in ("val", "test", WITHHELD) for member in group):
+        for member in group:
+            sides[member] = WITHHELD if sides[member] == "train" else sides[member]
+
+
+def _folder_side(group: Sequence[Sample]) -> str | None:
+    """The side that the imported folders name. Where copies straddle them, the held-out side wins."""
+    named = {_FOLDERS.get(part.lower()) for sample in group for part in PurePosixPath(sample.source).parent.parts}
+    return next((side for side in reversed(SPLITS) if side in named), None)
+
+
+def _balance(free: list[list[int]], sides: list[str | None], samples: Sequence[Sample], settings: SplitSettings) -> None:
+    """Give each free group, largest first, to the side that lacks the most of what it holds."""
+    classes = sorted({tuber.label for sample in samples for tuber in sample.tubers})
+    # What a photo holds: itself, then its tubers of each class, then whether it has a mask.
+    holds = np.zeros((len(samples), len(classes) + 2))
+    for row, sample in zip(holds, samples, strict=True):
+        row[0], row[-1] = 1, sample.mask is not None
+        np.add.at(row, [1 + classes.index(tuber.label) for tuber in sample.tubers], 1)
+    shares = np.array(settings.shares)[:, None] / sum(settings.shares)
+    weights = 1 / holds.sum(0).clip(1)
+    weights[0] *= _SIZE_WEIGHT
+    held = np.array([holds[[side == name for side in sides]].sum(0) for name in SPLITS])
+
+    free.sort(key=lambda group: (-len(group), hash_value([settings.seed, min(samples[m].pixels for m in group)])))
+    for position, group in enumerate(free):
+        adds = holds[group].sum(0)
+        excess = held + adds / 2 - shares * (held.sum(0) + adds)
+        choice = int((excess * adds * weights).sum(1).argmin())
+        empty = np.flatnonzero(held[:, 0] == 0)
+        if len(empty) >= len(free) - position:
+            choice = int(empty[0])
+        held[choice] += adds
+        for member in group:
+            sides[member] = SPLITS[choice]

@@ -1,0 +1,30 @@
+"""The detectors' names and params."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from tubergrade.recipe import Recipe, known_model
+from tubergrade.settings import Settings, Share
+
+STOCK_PREFIX = "ultralytics:"
+TIMM_DETECTOR = "timm-yolo"
+# The "u" is Ultralytics' anchor-free head; the paper's own YOLOv5s has anchors.
+PAPER_DETECTORS = ("yolov5su", "yolov5su-ca", "yolov5su-aa", "yolov5su-ca-aa")
+_STOCK = [f"{family}{scale}" for family in ("yolov5", "yolov8", "yolo11", "yolo12", "yolo26") for scale in "nsmlx"]
+DETECTORS = (TIMM_DETECTOR, *PAPER_DETECTORS, *(STOCK_PREFIX + name for name in _STOCK))
+
+
+class DetectorRecipe(Recipe):
+    mosaic: Share = 0.5
+    box_loss: Literal["giou", "ciou", "alpha-iou"] = "ciou"
+    alpha: Annotated[float, Field(ge=1)] = 3
+
+    @field_validator("model")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        return known_model(name, DETECTORS)
+
+
+class DetectorEvaluation(Settings):
+    iou: Annotated[Share, Field(gt=0)] = 0.5

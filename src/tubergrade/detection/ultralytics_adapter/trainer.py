@@ -1,0 +1,141 @@
+"""Ultralytics' trainer, fed with samples. It reads no label file, and writes nothing beside the images."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from ultralytics.data import YOLODataset
+from ultralytics.models.yolo.detect import DetectionTrainer
+
+from tubergrade import training
+from tubergrade.datasets.samples import Sample
+from tubergrade.detection.settings import DetectorRecipe
+from tubergrade.detection.ultralytics_adapter.models import Detector
+from tubergrade.parallel import cores
+
+
+def train(
+    recipe: DetectorRecipe, classes: Sequence[str], samples: dict[str, list[Sample]], out: Path
+) -> tuple[training.Curve, int]:
+    """Save the weights of the epoch that is best on validation. Returns the curve and the number of parameters."""
+    device = training.pick_device(recipe.device)
+    torch.manual_seed(recipe.seed)
+    detector = Detector(recipe, len(classes)).to(memory_format=torch.channels_last)
+    with tempfile.TemporaryDirectory() as scratch:
+        trainer = _Trainer(detector, classes, samples, out, _arguments(recipe, device, scratch))
+        torch.set_num_threads(cores())
+        trainer.train()
+    return trainer.curve, training.count_parameters(detector)
+
+
+def _arguments(recipe: DetectorRecipe, device: torch.device, scratch: str) -> dict[str, Any]:
+    return {
+        "model": "detector.yaml",
+        "project": scratch,
+        "device": "0" if device.type == "cuda" else device.type,
+        "amp": "bf16" if training.gains_from_bfloat16(device) else False,
+        "cache": "ram",
+        "plots": False,
+        "verbose": False,
+        "seed": recipe.seed,
+        "epochs": recipe.epochs,
+        "patience": 0,
+        "imgsz": recipe.image_size,
+        "batch": recipe.batch_size,
+        "nbs": recipe.batch_size,  # a step for each batch, with no accumulation
+        "optimizer": recipe.optimizer,
+        "lr0": recipe.lr,
+        "cos_lr": True,
+        "momentum": recipe.momentum,
+        "weight_decay": recipe.weight_decay,
+        "warmup_epochs": 0.03 * recipe.epochs,
+        "warmup_bias_lr": 0.0,
+        "mosaic": recipe.mosaic,
+        "close_mosaic": round(0.1 * recipe.epochs),
+        "flipud": 0.5,  # a tuber has no top
+        # Ultralytics' own grey copies and strong colour jitter would hide a green tuber.
+        "augmentations": [],
+        "hsv_h": 0.01,
+        "hsv_s": 0.25,
+        "hsv_v": 0.4,
+    }
+
+
+class _Samples(YOLODataset):
+    def __init__(self, samples: list[Sample], classes: Sequence[str], **options: Any) -> None:
+        self._samples, self._classes = samples, classes
+        super().__init__(img_path="", **options)
+        assert len(self) == len(samples), "Ultralytics dropped images"
+
+    def get_img_files(self, _: str) -> list[str]:
+        return [str(sample.image) for sample in self._samples]
+
+    def get_labels(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "im_file": str(sample.image),
+                "shape": sample.size[::-1],
+                "cls": np.array([self._classes.index(t.label) for t in sample.tubers], np.float32).reshape(-1, 1),
+                "bboxes": (sample.boxes / (sample.size * 2)).astype(np.float32),
+                "segments": [],
+                "bbox_format": "xyxy",
+                "normalized": True,
+            }
+            for sample in self._samples
+        ]
+
+
+class _Trainer(DetectionTrainer):
+    def __init__(
+        self,
+        detector: Detector,
+        classes: Sequence[str],
+        samples: dict[str, list[Sample]],
+        out: Path,
+        arguments: dict[str, Any],
+    ) -> None:
+        self._classes, self._samples, self._out = classes, samples, out
+        self.curve: training.Curve = []
+        super().__init__(overrides=arguments)
+        self.model = detector
+
+    def get_dataset(self) -> dict[str, Any]:
+        names = dict(enumerate(self._classes))
+        return {"train": "train", "val": "val", "names": names, "nc": len(names), "channels": 3}
+
+    def build_dataset(self, img_path: str, mode: str = "train", batch: int | None = None) -> YOLODataset:
+        fixed = {"imgsz": self.args.imgsz, "hyp": self.args, "cache": self.args.cache, "data": self.data, "pad": 0.0}
+        options = {"batch_size": batch, "augment": mode == "train", "rect": mode == "val", **fixed}
+        return _Samples(self._samples[mode], self._classes, **options)
+
+    def _handle_nan_recovery(self, epoch: int) -> bool:
+        training.require_finite(float(sum(self.tloss.values())), epoch + 1)
+        return False
+
+    def save_metrics(self, metrics: dict[str, float]) -> None:
+        def total(split: str) -> float:
+            return sum(float(value) for name, value in metrics.items() if name.startswith(f"{split}/"))
+
+        self.curve.append(
+            {
+                "epoch": self.epoch + 1,
+                "train_loss": total("train"),
+                "train_box_loss": float(metrics["train/box_loss"]),
+                "val_loss": total("val"),
+                "val_mAP50": float(metrics["metrics/mAP50(B)"]),
+                "val_mAP50-95": float(metrics["metrics/mAP50-95(B)"]),
+            }
+        )
+        training.report_epoch(self.curve[-1], self.epochs)
+
+    def save_model(self) -> bool:
+        scores = [row["val_mAP50"] + row["val_mAP50-95"] for row in self.curve]
+        if scores[-1] == max(scores):
+            training.save_weights(self.ema.ema, self._out)
+        return False
+
+    def final_eval(self) -> None:
+        """The evaluate step does this, on the exported model."""

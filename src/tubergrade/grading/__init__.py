@@ -1,0 +1,1 @@
+"""Exported models at work. Nothing here imports torch or MLflow."""

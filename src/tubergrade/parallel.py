@@ -1,0 +1,32 @@
+"""Work on each photo, spread over the cores."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def each(work: Callable[[Item], Result], items: Collection[Item], title: str) -> Iterator[Result]:
+    """Results in the items' order, with only a few in memory at a time.
+
+    Threads are enough: decoding, hashing, OpenCV, OpenVINO and the solver all release the GIL.
+    """
+    workers = cores()
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        for item in tqdm(items, desc=title, unit="", leave=False, disable=None):
+            pending.append(pool.submit(work, item))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -1,0 +1,32 @@
+"""The settings that every trained variant has."""
+
+import difflib
+from collections.abc import Collection
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from tubergrade.settings import Count, Seed, Settings, Share
+
+
+class Recipe(Settings):
+    model: str
+    backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k"
+    pretrained: bool = True
+    weights: str | None = None
+    image_size: Annotated[int, Field(ge=64, le=2048, multiple_of=32)]
+    epochs: Count
+    batch_size: Annotated[int, Field(ge=2)] = 16
+    optimizer: Literal["SGD", "AdamW"] = "AdamW"
+    lr: Annotated[float, Field(gt=0)] = 0.002
+    momentum: Annotated[Share, Field(lt=1)] = 0.9
+    weight_decay: Annotated[float, Field(ge=0)] = 0.01
+    seed: Seed = 0
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+
+
+def known_model(name: str, names: Collection[str]) -> str:
+    if name not in names:
+        closest = difflib.get_close_matches(name, names, 1, 0)[0]
+        raise ValueError(f"no model is called '{name}'; the closest is '{closest}', and `tubergrade models` lists all")
+    return name

@@ -1,0 +1,1 @@
+"""Segmenters: their networks, training and scores."""

@@ -1,0 +1,1 @@
+"""The built-in sample: rendered tubers whose truth is known."""

@@ -1,0 +1,1 @@
+"""Plots, tables and MLflow runs, made from the outputs of steps."""

@@ -1,0 +1,78 @@
+"""What the two trainers share: the device, precision, pretrained weights and saved tensors."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from safetensors.torch import load_model, save_file
+from torch import nn
+
+from tubergrade.errors import TubergradeError
+from tubergrade.parallel import cores
+from tubergrade.recipe import Recipe
+
+Curve = list[dict[str, float]]  # one row an epoch
+Network = TypeVar("Network", bound=nn.Module)
+WEIGHTS = "weights.safetensors"
+
+
+def pick_device(wanted: str) -> torch.device:
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if wanted == "auto":
+        wanted = next(name for name, there in available.items() if there)
+    if not available[wanted]:
+        raise TubergradeError(f"params.yaml asks for device '{wanted}', which this machine lacks; set device: auto")
+    torch.set_num_threads(cores())
+    return torch.device(wanted)
+
+
+def gains_from_bfloat16(device: torch.device) -> bool:
+    """Only with hardware support; emulated, it is several times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def with_pretrained(build: Callable[..., Network], recipe: Recipe) -> Network:
+    """Call `build` with timm's arguments for the weights that the recipe asks for. There is no silent random start."""
+    options: dict[str, Any] = {"pretrained": recipe.pretrained}
+    if recipe.weights:
+        options = {"pretrained": True, "pretrained_cfg_overlay": {"file": recipe.weights}}
+    try:
+        return build(**options)
+    # The hub's client, timm and safetensors each raise kinds of their own.
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0][:300]
+        if not options["pretrained"]:
+            raise TubergradeError(f"{recipe.model} cannot be built on {recipe.backbone}: {cause}") from error
+        source = f"read from {recipe.weights}" if recipe.weights else "downloaded"
+        raise TubergradeError(
+            f"the pretrained weights for {recipe.model} could not be {source}: {cause}\n"
+            "Connect and run again; or fetch the backbone's model.safetensors from huggingface.co/timm and name it "
+            "as this variant's `weights` in params.yaml; or set `pretrained: false` to start from random weights."
+        ) from error
+
+
+def require_finite(loss: float, epoch: int) -> None:
+    if not math.isfinite(loss):
+        raise TubergradeError(f"the loss became {loss} in epoch {epoch}; lower this variant's `lr` in params.yaml")
+
+
+def report_epoch(row: dict[str, float], epochs: int) -> None:
+    figures = "  ".join(f"{name} {value:.4g}" for name, value in row.items() if name != "epoch")
+    print(f"  epoch {row['epoch']:.0f}/{epochs}  {figures}", flush=True)
+
+
+def save_weights(network: nn.Module, folder: Path) -> None:
+    save_file({name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}, folder / WEIGHTS)
+
+
+def load_weights(network: Network, folder: Path) -> Network:
+    load_model(network, folder / WEIGHTS)
+    return network.eval()
+
+
+def count_parameters(network: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in network.parameters())

@@ -1,0 +1,1 @@
+"""The workspace and its steps, as DVC runs them."""
