@@ -106,9 +106,13 @@ def scaled(size: Size, scale: float) -> Size:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
+def fit(pixels: Array, side: int) -> Array:
+    """With its longer side `side` pixels long."""
+    return resize(pixels, scaled(size_of(pixels), side / max(size_of(pixels))))
+
+
 def shrink(pixels: Array, side: int) -> Array:
-    """No longer than `side` either way; never enlarged."""
-    return resize(pixels, scaled(size_of(pixels), min(1, side / max(size_of(pixels)))))
+    return fit(pixels, min(side, max(size_of(pixels))))
 
 
 def encode_jpeg(rgb: Array, quality: int = 92) -> bytes:

@@ -21,6 +21,11 @@ def separable(source: int, width: int, kernel: int = 3) -> nn.Sequential:
     return nn.Sequential(conv(source, source, kernel, groups=source, activation=nn.Identity), conv(source, width))
 
 
+def as_input(rgb: Tensor) -> Tensor:
+    """From uint8 (B, H, W, 3) to what the networks take, still channels-last in memory."""
+    return rgb.permute(0, 3, 1, 2).float() / 255
+
+
 class Standardise(nn.Module):
     """From RGB between 0 and 1 to what a pretrained backbone saw. It is saved with the weights."""
 

@@ -16,15 +16,15 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def each(work: Callable[[Item], Result], items: Collection[Item], title: str) -> Iterator[Result]:
-    """Results in the items' order, with only a few in memory at a time.
+def each(work: Callable[[Item], Result], items: Collection[Item], title: str | None = None) -> Iterator[Result]:
+    """Results in the items' order, with only a few in memory at a time. A title gives a terminal a progress bar.
 
     Threads are enough: decoding, hashing, OpenCV, OpenVINO and the solver all release the GIL.
     """
     workers = cores()
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(workers) as pool:
-        for item in tqdm(items, desc=title, unit="", leave=False, disable=None):
+        for item in tqdm(items, desc=title, unit="", leave=False, disable=None if title else True):
             pending.append(pool.submit(work, item))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Collection
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -23,6 +23,10 @@ class Recipe(Settings):
     weight_decay: Annotated[float, Field(ge=0)] = 0.01
     seed: Seed = 0
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+
+    def bare(self) -> Self:
+        """The same network with nothing to download or read, for trained weights to be loaded into."""
+        return self.model_copy(update={"pretrained": False, "weights": None})
 
 
 def known_model(name: str, names: Collection[str]) -> str:

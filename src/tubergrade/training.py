@@ -1,5 +1,6 @@
 """What the two trainers share: the device, precision, pretrained weights and saved tensors."""
 
+import logging
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +18,10 @@ Curve = list[dict[str, float]]  # one row an epoch
 Network = TypeVar("Network", bound=nn.Module)
 WEIGHTS = "weights.safetensors"
 
+# timm warns that a backbone leaves out its classifier, and the hub that it has no token.
+for _library in ("timm", "huggingface_hub"):
+    logging.getLogger(_library).setLevel(logging.ERROR)
+
 
 def pick_device(wanted: str) -> torch.device:
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
@@ -28,11 +33,11 @@ def pick_device(wanted: str) -> torch.device:
     return torch.device(wanted)
 
 
-def gains_from_bfloat16(device: torch.device) -> bool:
-    """Only with hardware support; emulated, it is several times slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Bfloat16 only where the hardware has it; emulated, it is several times slower than float32."""
+    on_cuda = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    on_cpu = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast("cuda" if on_cuda else "cpu", torch.bfloat16, enabled=on_cuda or on_cpu)
 
 
 def with_pretrained(build: Callable[..., Network], recipe: Recipe) -> Network:

@@ -17,7 +17,8 @@ from tubergrade.detection.box_losses import box_loss
 from tubergrade.detection.settings import STOCK_PREFIX, TIMM_DETECTOR, DetectorRecipe
 from tubergrade.detection.small import STRIDES, WIDTH, SmallBody, small_head
 from tubergrade.errors import TubergradeError
-from tubergrade.training import with_pretrained
+from tubergrade.layers import as_input
+from tubergrade.training import mixed_precision, with_pretrained
 
 
 class Detector(DetectionModel):
@@ -76,10 +77,10 @@ class Detector(DetectionModel):
 
     def loss(self, batch: dict[str, Any], preds: Any = None) -> Any:
         if preds is None:
-            preds = self.forward(batch["img"].contiguous(memory_format=torch.channels_last))
+            with mixed_precision(batch["img"].device):
+                preds = self.forward(batch["img"].contiguous(memory_format=torch.channels_last))
         # Box corners need more digits than bfloat16 has.
-        with torch.autocast(batch["img"].device.type, enabled=False):
-            return super().loss(batch, _in_float32(preds))
+        return super().loss(batch, _in_float32(preds))
 
 
 def _in_float32(outputs: Any) -> Any:
@@ -118,7 +119,7 @@ class _BoxLoss(BboxLoss):
 
 
 class Exportable(nn.Module):
-    """A detector whose one output has corners, for images of any size."""
+    """From uint8 RGB (1, H, W, 3), of any size in steps of 32, to rows of corners and class scores (N, 4 + C)."""
 
     def __init__(self, detector: Detector) -> None:
         super().__init__()
@@ -128,4 +129,4 @@ class Exportable(nn.Module):
         head.end2end = False
 
     def forward(self, rgb: Tensor) -> Tensor:
-        return self.detector(rgb)
+        return self.detector(as_input(rgb))[0].T

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from ultralytics.data import YOLODataset
@@ -14,7 +15,8 @@ from tubergrade import training
 from tubergrade.datasets.samples import Sample
 from tubergrade.detection.settings import DetectorRecipe
 from tubergrade.detection.ultralytics_adapter.models import Detector
-from tubergrade.parallel import cores
+from tubergrade.images import Array, fit, read_rgb
+from tubergrade.parallel import cores, each
 
 
 def train(
@@ -36,7 +38,7 @@ def _arguments(recipe: DetectorRecipe, device: torch.device, scratch: str) -> di
         "model": "detector.yaml",
         "project": scratch,
         "device": "0" if device.type == "cuda" else device.type,
-        "amp": "bf16" if training.gains_from_bfloat16(device) else False,
+        "amp": False,  # the model does this itself, on CPUs too
         "cache": "ram",
         "plots": False,
         "verbose": False,
@@ -72,6 +74,16 @@ class _Samples(YOLODataset):
 
     def get_img_files(self, _: str) -> list[str]:
         return [str(sample.image) for sample in self._samples]
+
+    def cache_images(self) -> None:
+        """Shrunk as the grader shrinks them; Ultralytics' own resizing aliases."""
+
+        def load(label: dict[str, Any]) -> Array:
+            rgb = read_rgb(Path(label["im_file"]))
+            return cv2.cvtColor(fit(rgb, self.imgsz), cv2.COLOR_RGB2BGR)
+
+        self.ims = list(each(load, self.labels, "load"))
+        self.im_hw = self.im_hw0 = [image.shape[:2] for image in self.ims]
 
     def get_labels(self) -> list[dict[str, Any]]:
         return [
