@@ -14,6 +14,7 @@ class Recipe(Settings):
     backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k"
     pretrained: bool = True
     weights: str | None = None
+    freeze: bool = True  # the costliest parts of a pretrained timm backbone
     image_size: Annotated[int, Field(ge=64, le=2048, multiple_of=32)]
     epochs: Count
     batch_size: Annotated[int, Field(ge=2)] = 16
@@ -23,6 +24,10 @@ class Recipe(Settings):
     weight_decay: Annotated[float, Field(ge=0)] = 0.01
     seed: Seed = 0
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+
+    @property
+    def freezes(self) -> bool:
+        return self.freeze and self.model.startswith("timm-") and (self.pretrained or self.weights is not None)
 
     def bare(self) -> Self:
         """The same network with nothing to download or read, for trained weights to be loaded into."""

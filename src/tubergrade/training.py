@@ -13,6 +13,7 @@ from torch import nn
 from tubergrade.errors import TubergradeError
 from tubergrade.parallel import cores
 from tubergrade.recipe import Recipe
+from tubergrade.thrift import avoid_slow_kernels, keep_freed_memory
 
 Curve = list[dict[str, float]]  # one row an epoch
 Network = TypeVar("Network", bound=nn.Module)
@@ -31,6 +32,13 @@ def pick_device(wanted: str) -> torch.device:
         raise TubergradeError(f"params.yaml asks for device '{wanted}', which this machine lacks; set device: auto")
     torch.set_num_threads(cores())
     return torch.device(wanted)
+
+
+def prepare(network: Network, device: torch.device) -> Network:
+    if device.type == "cpu":
+        keep_freed_memory()
+        avoid_slow_kernels(network)
+    return network.to(device, memory_format=torch.channels_last)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from tubergrade import training
 from tubergrade.datasets.samples import BACKGROUND, FIRST_DEFECT, SOUND, Sample, Tuber
 from tubergrade.errors import TubergradeError
+from tubergrade.thrift import set_training
 from tubergrade.layers import as_input
 from tubergrade.parallel import each
 from tubergrade.segmentation.crops import SURFACE, make_crop, tubers_of
@@ -28,7 +29,7 @@ def train(
     """Save the weights of the epoch that is best on validation. Returns the curve and the number of parameters."""
     device = training.pick_device(recipe.device)
     torch.manual_seed(recipe.seed)
-    network = build(recipe, len(defects)).to(device, memory_format=torch.channels_last)
+    network = training.prepare(build(recipe, len(defects)), device)
     tubers, held_out = tubers_of(samples["train"]), tubers_of(samples["val"])
     if not tubers or not held_out:
         raise TubergradeError("the training or the validation photos show no tuber with an outline; add more photos")
@@ -41,7 +42,7 @@ def train(
     curve: training.Curve = []
     for epoch in range(1, recipe.epochs + 1):
         rng = np.random.default_rng([recipe.seed, epoch])
-        network.train()
+        set_training(network, network.get_submodule("encoder") if recipe.freezes else None)
         losses = []
         for rgb, target in _batches(_draw(tubers, per_epoch, rng), recipe, device, rng):
             with training.mixed_precision(device):
@@ -75,8 +76,8 @@ def _optimizer(network: nn.Module, recipe: SegmenterRecipe) -> torch.optim.Optim
         {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
     ]
     if recipe.optimizer == "SGD":
-        return torch.optim.SGD(groups, recipe.lr, recipe.momentum)
-    return torch.optim.AdamW(groups, recipe.lr, (recipe.momentum, 0.999))
+        return torch.optim.SGD(groups, recipe.lr, recipe.momentum, fused=True)
+    return torch.optim.AdamW(groups, recipe.lr, (recipe.momentum, 0.999), fused=True)
 
 
 def _rate(done: float, step: float) -> float:

@@ -15,6 +15,7 @@ from tubergrade import training
 from tubergrade.datasets.samples import Sample
 from tubergrade.detection.settings import DetectorRecipe
 from tubergrade.detection.ultralytics_adapter.models import Detector
+from tubergrade.thrift import set_training
 from tubergrade.images import Array, fit, read_rgb
 from tubergrade.parallel import cores, each
 
@@ -25,7 +26,7 @@ def train(
     """Save the weights of the epoch that is best on validation. Returns the curve and the number of parameters."""
     device = training.pick_device(recipe.device)
     torch.manual_seed(recipe.seed)
-    detector = Detector(recipe, len(classes)).to(memory_format=torch.channels_last)
+    detector = training.prepare(Detector(recipe, len(classes)), device)
     with tempfile.TemporaryDirectory() as scratch:
         trainer = _Trainer(detector, classes, samples, out, _arguments(recipe, device, scratch))
         torch.set_num_threads(cores())
@@ -122,6 +123,15 @@ class _Trainer(DetectionTrainer):
         fixed = {"imgsz": self.args.imgsz, "hyp": self.args, "cache": self.args.cache, "data": self.data, "pad": 0.0}
         options = {"batch_size": batch, "augment": mode == "train", "rect": mode == "val", **fixed}
         return _Samples(self._samples[mode], self._classes, **options)
+
+    def build_optimizer(self, *arguments: Any, **options: Any) -> torch.optim.Optimizer:
+        optimizer = super().build_optimizer(*arguments, **options)
+        for group in optimizer.param_groups:
+            group["fused"] = True
+        return optimizer
+
+    def _model_train(self) -> None:
+        set_training(self.model, self.model.model[0].backbone if self.model.recipe.freezes else None)
 
     def _handle_nan_recovery(self, epoch: int) -> bool:
         training.require_finite(float(sum(self.tloss.values())), epoch + 1)

@@ -1,0 +1,33 @@
+"""From a trained network to ONNX, and the check that both give the same answers."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from tubergrade.images import Array
+
+
+def write_onnx(network: nn.Module, side: int, path: Path, any_size: bool) -> None:
+    axes = {"rgb": {1: "height", 2: "width"}, "out": {0: "rows"}} if any_size else None
+    example = torch.zeros(1, side, side, 3, dtype=torch.uint8)
+    with warnings.catch_warnings(action="ignore"):
+        # The tracing exporter takes a second, where the newer one takes half a minute.
+        torch.onnx.export(
+            network, (example,), path, input_names=["rgb"], output_names=["out"], dynamic_axes=axes, dynamo=False
+        )
+
+
+@torch.no_grad()
+def largest_difference(
+    trained: nn.Module,
+    exported: Callable[[Array], Array],
+    inputs: Iterable[Array],
+    comparable: Callable[[Array], Array],
+) -> float:
+    """Between the two networks' outputs, once `comparable` has put those on a scale from 0 to 1."""
+    pairs = ((trained(torch.tensor(rgb[None])).numpy(), exported(rgb)) for rgb in inputs)
+    return max((float(np.abs(comparable(a) - comparable(b)).max()) for a, b in pairs), default=0)

@@ -1,0 +1,44 @@
+"""Exported networks, run by OpenVINO."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import openvino as ov
+
+from tubergrade.errors import TubergradeError
+from tubergrade.images import Array
+
+
+class Network:
+    """An ONNX file that takes one uint8 RGB image. Any number of threads may call it.
+
+    With `many`, each call gets one core, which is quickest for several photos at once; else it gets them all.
+    """
+
+    def __init__(self, path: Path, many: bool = False) -> None:
+        self._core = ov.Core()
+        try:
+            self._model = self._core.read_model(path.read_bytes())
+        except (OSError, RuntimeError):
+            raise TubergradeError(f"{path} is missing or damaged; export or copy the model again") from None
+        # Float32 even where the CPU has bfloat16, so that every machine measures the same ratio.
+        self._options = {"PERFORMANCE_HINT": "THROUGHPUT" if many else "LATENCY", "INFERENCE_PRECISION_HINT": "f32"}
+        self._compiled: dict[tuple[int, ...], Any] = {}
+        self._compiling = threading.Lock()
+        self._requests = threading.local()
+
+    def __call__(self, rgb: Array) -> Array:
+        requests = vars(self._requests)
+        if (key := str(rgb.shape)) not in requests:
+            requests[key] = self._compiled_for(rgb.shape).create_infer_request()
+        return requests[key].infer([np.require(rgb[None], requirements="CW")], share_inputs=True)[0]
+
+    def _compiled_for(self, shape: tuple[int, ...]) -> Any:
+        """A fixed shape runs faster than an open one, and a camera has only one."""
+        with self._compiling:
+            if shape not in self._compiled:
+                self._model.reshape([1, *shape])
+                self._compiled[shape] = self._core.compile_model(self._model, "CPU", self._options)
+            return self._compiled[shape]

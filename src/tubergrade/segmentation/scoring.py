@@ -1,0 +1,89 @@
+"""Score outlines and defects at the photo's size, from the true boxes or from a detector's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from tubergrade.datasets.samples import FIRST_DEFECT, SOUND, Sample
+from tubergrade.detection.metrics import match
+from tubergrade.drawing import WHITE, Mark, draw, sheet
+from tubergrade.geometry import crop, fill, iou, trace, window_around
+from tubergrade.grading.finder import Finder
+from tubergrade.grading.surveyor import Surface, Surveyor, paint
+from tubergrade.images import Array, read_mask, read_rgb
+from tubergrade.parallel import each
+from tubergrade.segmentation import metrics
+
+
+@dataclass(frozen=True)
+class Outcome:
+    sample: Sample
+    counts: Array | None  # pixels, true by found; None if defects are not marked or not measured
+    ratios: list[tuple[float, float]]  # each tuber's, true and measured
+    outline_ious: list[float]
+
+    @property
+    def error(self) -> float:
+        if self.counts is None:
+            return 1 - min(self.outline_ious, default=1)
+        return 1 + max((abs(true - measured) for true, measured in self.ratios), default=0)
+
+
+def measure(surveyor: Surveyor, samples: Sequence[Sample], finder: Finder | None = None) -> list[Outcome]:
+    return list(each(lambda sample: outcome_of(sample, read_rgb(sample.image), surveyor, finder), samples, "measure"))
+
+
+def outcome_of(sample: Sample, rgb: Array, surveyor: Surveyor, finder: Finder | None) -> Outcome:
+    """A tuber that the finder misses counts as measured with no outline and no damage."""
+    boxes = [tuber.box for tuber in (finder.find(rgb) if finder else sample.tubers)]
+    surfaces = surveyor.survey(rgb, boxes)
+    surface_of = dict(zip(match(iou(boxes, sample.boxes)).tolist(), surfaces, strict=True))
+    marks = read_mask(sample.mask).copy() if sample.mask and surveyor.card.defects else None
+    ratios, outline_ious = [], []
+    for position, tuber in enumerate(sample.tubers):
+        if not tuber.outline:
+            continue
+        window = window_around(tuber.box, 0.5, sample.size)
+        inside = fill(tuber.outline, window)
+        surface = surface_of.get(position, Surface(window, np.zeros(inside.shape, np.uint8)))
+        area, shared = surface.count(SOUND), np.count_nonzero(surface.marks[fill(tuber.outline, surface.window)])
+        true_area = max(1, np.count_nonzero(inside))
+        outline_ious.append(shared / (area + true_area - shared))
+        if marks is not None:
+            own = crop(marks, window)
+            np.maximum(own, inside, out=own)
+            true_defect = np.count_nonzero(inside & (own >= FIRST_DEFECT))
+            ratios.append((true_defect / true_area, surface.count(FIRST_DEFECT) / max(area, 1)))
+    if marks is None:
+        return Outcome(sample, None, ratios, outline_ious)
+    values = FIRST_DEFECT + len(surveyor.card.defects)
+    counts = cv2.calcHist([marks, paint(surfaces, sample.size)], [0, 1], None, [values] * 2, [0, values] * 2)
+    return Outcome(sample, counts.astype(np.int64), ratios, outline_ious)
+
+
+def figures(outcomes: Sequence[Outcome], defects: Sequence[str]) -> dict[str, Any]:
+    """Defect figures are left out, not given as 0, where no photo has a defect mask."""
+    scores: dict[str, Any] = {}
+    if matrices := [outcome.counts for outcome in outcomes if outcome.counts is not None]:
+        counts = np.sum(matrices, 0)
+        names = ["background", "sound", *defects]
+        scores |= metrics.pixel_scores(counts)
+        scores["classes"] = {name: metrics.class_scores(counts, i) for i, name in enumerate(names) if counts[i].any()}
+    if ratios := [pair for outcome in outcomes for pair in outcome.ratios]:
+        scores |= metrics.ratio_scores(ratios)
+    if outline_ious := [value for outcome in outcomes for value in outcome.outline_ious]:
+        scores["outline_IoU"] = np.mean(outline_ious)
+    return {**scores, "photos": len(outcomes)}
+
+
+def draw_mistakes(sample: Sample, surveyor: Surveyor, side: int) -> Array:
+    """The labels, and beside them what was measured."""
+    rgb = read_rgb(sample.image)
+    surfaces = surveyor.survey(rgb, [tuber.box for tuber in sample.tubers])
+    true = [Mark(colour=WHITE, outline=tuber.outline) for tuber in sample.tubers]
+    found = [Mark(outline=trace(surface.marks, surface.window[:2])) for surface in surfaces]
+    labelled = draw(rgb, side, true, read_mask(sample.mask) if sample.mask else None)
+    return sheet([labelled, draw(rgb, side, found, paint(surfaces, sample.size))], 2)
