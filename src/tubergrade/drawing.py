@@ -63,6 +63,11 @@ def draw_sample(sample: Sample, classes: Sequence[str], side: int) -> Array:
     return draw(read_rgb(sample.image), side, marks, read_mask(sample.mask) if sample.mask else None)
 
 
+def sheet_of_samples(samples: Sequence[Sample], classes: Sequence[str]) -> Array:
+    """Ten, from all through the list."""
+    return sheet([draw_sample(sample, classes, 240) for sample in samples[:: max(1, len(samples) // 10)][:10]], 5)
+
+
 def _tint(picture: Array, mask: Array) -> None:
     for value in range(FIRST_DEFECT, int(mask.max()) + 1):
         where, colour = mask == value, colour_of(value - FIRST_DEFECT)

@@ -10,6 +10,9 @@ from torch import nn
 
 from tubergrade.images import Array
 
+CHECKED_PHOTOS = 4
+_TOLERANCE = 0.01
+
 
 def write_onnx(network: nn.Module, side: int, path: Path, any_size: bool) -> None:
     axes = {"rgb": {1: "height", 2: "width"}, "out": {0: "rows"}} if any_size else None
@@ -22,12 +25,10 @@ def write_onnx(network: nn.Module, side: int, path: Path, any_size: bool) -> Non
 
 
 @torch.no_grad()
-def largest_difference(
-    trained: nn.Module,
-    exported: Callable[[Array], Array],
-    inputs: Iterable[Array],
-    comparable: Callable[[Array], Array],
-) -> float:
-    """Between the two networks' outputs, once `comparable` has put those on a scale from 0 to 1."""
+def parity(
+    trained: nn.Module, exported: Callable[[Array], Array], inputs: Iterable[Array], scaled: Callable[[Array], Array]
+) -> tuple[bool, str]:
+    """Whether the two networks agree, and how well. `scaled` puts their outputs on a scale of about 1."""
     pairs = ((trained(torch.tensor(rgb[None])).numpy(), exported(rgb)) for rgb in inputs)
-    return max((float(np.abs(comparable(a) - comparable(b)).max()) for a, b in pairs), default=0)
+    difference = np.max([0, *(np.abs(scaled(a) - scaled(b)).max() for a, b in pairs)])
+    return difference <= _TOLERANCE, f"The outputs differ by at most {difference:.3f}, limit {_TOLERANCE}"

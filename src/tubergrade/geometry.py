@@ -81,3 +81,9 @@ def fill(outline: ArrayLike, window: Window) -> Array:
 def rescale(points: ArrayLike, scale: tuple[float, float], shift: tuple[float, float] = (0, 0)) -> tuple[float, ...]:
     """An outline's or a box's points, scaled and then shifted."""
     return tuple((np.asarray(points, float).reshape(-1, 2) * scale + shift).round(3).ravel().tolist())
+
+
+def simplify(outline: Outline | None) -> Outline | None:
+    """Within a pixel of the same line, through a fraction of the points."""
+    points = cv2.approxPolyDP(np.reshape(outline, (-1, 2)).astype(np.float32), 0.75, True) if outline else []
+    return tuple(np.ravel(points).tolist()) if len(points) >= 3 else outline

@@ -1,6 +1,9 @@
-"""Class names as people type them."""
+"""Names as people type them."""
 
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PurePath
 
 
 def tidy(name: str) -> str:
@@ -10,3 +13,16 @@ def tidy(name: str) -> str:
 def fold(name: str) -> str:
     """What `Rot`, ` rot ` and `ROT` have in common."""
     return tidy(name).casefold()
+
+
+def distinct_stems(paths: Iterable[str]) -> list[str]:
+    """Each path's stem, for files in one folder: a stem that is taken gets `~2`, `~3` and so on."""
+    stems: dict[str, str] = {}
+    copies: Counter[str] = Counter()
+    for path in paths:
+        stem = own = PurePath(path).stem
+        while fold(stem) in stems:
+            copies[own] += 1
+            stem = f"{own}~{copies[own] + 1}"
+        stems[fold(stem)] = stem
+    return list(stems.values())

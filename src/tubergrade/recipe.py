@@ -11,7 +11,7 @@ from tubergrade.settings import Count, Seed, Settings, Share
 
 class Recipe(Settings):
     model: str
-    backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k"
+    backbone: str = "mobilenetv3_large_100.ra_in1k"
     pretrained: bool = True
     weights: str | None = None
     freeze: bool = True  # the costliest parts of a pretrained timm backbone

@@ -1,7 +1,8 @@
-"""CSV files that people open in spreadsheets."""
+"""Tables for people: CSV files for spreadsheets, and Markdown."""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,3 +26,16 @@ def spreadsheet(path: Path, columns: Sequence[str]) -> Iterator[RowWriter]:
 
         add(columns)
         yield add
+
+
+def markdown(rows: Sequence[Mapping[str, object]]) -> str:
+    """A table that reads well in a terminal too."""
+
+    def text(cell: object) -> str:
+        return f"{cell:.4g}" if isinstance(cell, float) else re.sub(r"([\\|<\[*`])", r"\\\1", str(cell))
+
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    cells = [columns, *([text(row.get(column, "")) for column in columns] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in cells)

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -75,7 +76,7 @@ def require_finite(loss: float, epoch: int) -> None:
 
 def report_epoch(row: dict[str, float], epochs: int) -> None:
     figures = "  ".join(f"{name} {value:.4g}" for name, value in row.items() if name != "epoch")
-    print(f"  epoch {row['epoch']:.0f}/{epochs}  {figures}", flush=True)
+    print(f"  epoch {row['epoch']:.0f}/{epochs}  {figures}", file=sys.stderr)
 
 
 def save_weights(network: nn.Module, folder: Path) -> None:

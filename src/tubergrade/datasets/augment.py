@@ -51,14 +51,6 @@ def augment(sample: Sample, training: bool, settings: AugmentSettings, out: Path
     return written
 
 
-def with_outlines(copy: Sample, original: Sample) -> Sample:
-    """Give a copy its original's outlines, moved as its pixels were."""
-    x_scale, y_scale = copy.size[0] / original.size[0], copy.size[1] / original.size[1]
-    move = ((-x_scale, y_scale), (copy.size[0], 0)) if copy.copy == "flip" else ((x_scale, y_scale), (0, 0))
-    pairs = zip(copy.tubers, original.tubers, strict=True)
-    return replace(copy, tubers=tuple(replace(t, outline=o.outline and rescale(o.outline, *move)) for t, o in pairs))
-
-
 def _scale(sample: Sample, settings: AugmentSettings) -> float:
     """As small as leaves both the photo and its typical tuber their set size; never enlarged."""
     sides = (sample.boxes[:, 2:] - sample.boxes[:, :2]).max(1)

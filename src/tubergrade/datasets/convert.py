@@ -9,7 +9,7 @@ from tubergrade.datasets.assemble import Assembly
 from tubergrade.datasets.batch import Batch
 from tubergrade.datasets.ingest import File
 from tubergrade.datasets.layout import Role
-from tubergrade.datasets.problems import Kind, Problem, Problems
+from tubergrade.datasets.problems import NEEDS_FIXING, Kind, Problem, Problems
 from tubergrade.datasets.samples import Sample, write_samples
 from tubergrade.datasets.settings import ConvertSettings
 from tubergrade.datasets.survey import survey_masks
@@ -20,7 +20,7 @@ from tubergrade.parallel import each
 from tubergrade.tables import spreadsheet
 
 PROBLEMS = "problems.csv"
-NEEDS_FIXING = (Kind.ERROR, Kind.FAULT, Kind.BOX)
+_SPOILED = "its labels cannot be used; fix them"
 _SET_ASIDE = (Kind.FAULT, Kind.UNLABELLED, Kind.IGNORED)
 
 
@@ -57,7 +57,7 @@ def convert(folder: Path, files: Sequence[File], settings: ConvertSettings, out:
         reading = None if attachments.spoiled else assembly.read(attachments)
         if reading is None:
             if attachments.spoiled or problems.sources(Kind.FAULT, Kind.ERROR):
-                problems.add(photo.source, Kind.FAULT, "its labels cannot be used; fix them")
+                problems.add(photo.source, Kind.FAULT, _SPOILED)
             else:
                 problems.add(photo.source, Kind.UNLABELLED, "has no label file, so it is left out; label it")
             return None, problems
@@ -73,7 +73,7 @@ def convert(folder: Path, files: Sequence[File], settings: ConvertSettings, out:
         samples += [sample] if sample else []
         problems += found
     if problems.sources(Kind.ERROR):
-        errors = Problems(p for p in problems if p.message != "its labels cannot be used; fix them")
+        errors = Problems(p for p in problems if p.message != _SPOILED)
         raise TubergradeError(f"batch '{folder.name}' cannot be converted:\n{errors.listing(*NEEDS_FIXING)}")
 
     conversion = _account(files, batch, samples)

@@ -18,6 +18,9 @@ class Kind(StrEnum):
     TOUCHING = "touching"  # used, though one part of its mask looks like several tubers
 
 
+NEEDS_FIXING = (Kind.ERROR, Kind.FAULT, Kind.BOX)
+
+
 @dataclass(frozen=True, order=True)
 class Problem:
     source: str

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -56,14 +57,13 @@ class Sample:
 _JSON = TypeAdapter(Sample)
 
 
-def write_samples(folder: Path, samples: Iterable[Sample]) -> None:
-    """Their paths must be relative: the image's to the folder of photos, the mask's to this folder."""
+def write_samples(folder: Path, samples: Iterable[Sample]) -> int:
+    """Returns how many. Paths must be relative: the image's to the folder of photos, the mask's to this folder."""
     with (folder / SAMPLES).open("wb") as file:
-        for sample in samples:
-            file.write(_JSON.dump_json(sample, exclude_defaults=True) + b"\n")
+        return sum(file.write(_JSON.dump_json(sample, exclude_defaults=True) + b"\n") > 0 for sample in samples)
 
 
-def read_samples(folder: Path, photos: Path) -> list[Sample]:
+def read_samples(folder: Path, photos: Path, limit: int | None = None) -> list[Sample]:
     with (folder / SAMPLES).open("rb") as file:
-        samples = map(_JSON.validate_json, file)
+        samples = map(_JSON.validate_json, islice(file, limit))
         return [replace(s, image=photos / s.image, mask=s.mask and folder / s.mask) for s in samples]

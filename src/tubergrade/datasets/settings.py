@@ -51,6 +51,7 @@ class ConvertSettings(Settings):
     defects: Annotated[Names, Field(max_length=250)] = Field(default_factory=list)
     surface: Names = Field(default_factory=lambda: ["sound", "tuber", "potato", "health", "healthy"])
     aliases: dict[str, str] = Field(default_factory=dict)
+    max_set_aside: Share = 0.05
     batches: dict[str, BatchSettings] = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -73,7 +74,6 @@ class SplitSettings(Settings):
     group_pattern: Annotated[str, AfterValidator(_pattern)] | None = None
     group_column: str | None = None
     trust_folders: bool = False
-    max_set_aside: Share = 0.05
 
 
 class AugmentSettings(Settings):

@@ -15,6 +15,7 @@ from tubergrade.errors import TubergradeError
 from tubergrade.files import hash_value
 from tubergrade.images import Array
 
+ASSIGNMENTS = "assignments.json"
 SET_ASIDE = "set aside"
 REASONS = {
     SET_ASIDE: "is tied to photos on two sides of the split, so it is left out",

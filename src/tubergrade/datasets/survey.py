@@ -4,19 +4,22 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
+from collections.abc import Sequence
 from statistics import median
 
 import numpy as np
 
 from tubergrade.datasets.batch import Attachments, Batch
 from tubergrade.datasets.formats.masks import VOID
-from tubergrade.datasets.layout import CLASS_FILES, Role
+from tubergrade.datasets.layout import CLASS_FILES, Role, list_files, roles_of
+from tubergrade.datasets.problems import NEEDS_FIXING, Kind
 from tubergrade.datasets.samples import FIRST_DEFECT
 from tubergrade.datasets.settings import ConvertSettings
 from tubergrade.datasets.vocabulary import PLAIN_TUBER, Vocabulary, nested
 from tubergrade.errors import TubergradeError
 from tubergrade.geometry import area
-from tubergrade.names import tidy
+from tubergrade.names import fold, tidy
 from tubergrade.parallel import each
 
 _USUAL = 0.2  # a name counts as a class, or as a defect, if this share of its shapes look like one
@@ -56,7 +59,24 @@ def _look_at_mask(batch: Batch, attachments: Attachments) -> tuple[int, float | 
     return None
 
 
-def find_names(batch: Batch, settings: ConvertSettings) -> tuple[list[str], list[str]]:
+def names_in(folders: Sequence[Path], settings: ConvertSettings) -> tuple[list[str], list[str]]:
+    """The classes and the kinds of defect that these batches use. No name is guessed from a file with an error."""
+    classes: dict[str, str] = {}
+    defects: dict[str, str] = {}
+    for folder in folders:
+        batch = Batch(folder, roles_of(list_files(folder)), settings.batch(folder.name))
+        names = _find_names(batch, settings)
+        if batch.problems.sources(Kind.ERROR):
+            raise TubergradeError(
+                f"data/raw/{folder.name} is added, but its class names cannot be read. Fix it there, then "
+                f"`tubergrade run`:\n{batch.problems.listing(*NEEDS_FIXING)}"
+            )
+        for known, found in zip((classes, defects), names, strict=True):
+            known |= {fold(name): name for name in found if fold(name) not in known}
+    return list(classes.values()), list(defects.values())
+
+
+def _find_names(batch: Batch, settings: ConvertSettings) -> tuple[list[str], list[str]]:
     """The classes and the kinds of defect in use, each in its most common spelling."""
     vocabulary = Vocabulary(settings)
     spellings: Counter[str] = Counter()

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from tubergrade.recipe import Recipe, known_model
-from tubergrade.settings import Settings, Share
+from tubergrade.settings import Share
 
 STOCK_PREFIX = "ultralytics:"
 TIMM_DETECTOR = "timm-yolo"
@@ -16,7 +16,9 @@ DETECTORS = (TIMM_DETECTOR, *PAPER_DETECTORS, *(STOCK_PREFIX + name for name in 
 
 
 class DetectorRecipe(Recipe):
-    mosaic: Share = 0.5
+    min_tuber_size: Annotated[int, Field(ge=0)] = 40  # image_size grows until the median tuber is this many pixels
+    mosaic: Share = 0.0
+    zoom: Annotated[Share, Field(lt=1)] = 0.3
     box_loss: Literal["giou", "ciou", "alpha-iou"] = "ciou"
     alpha: Annotated[float, Field(ge=1)] = 3
 
@@ -24,7 +26,3 @@ class DetectorRecipe(Recipe):
     @classmethod
     def _known(cls, name: str) -> str:
         return known_model(name, DETECTORS)
-
-
-class DetectorEvaluation(Settings):
-    iou: Annotated[Share, Field(gt=0)] = 0.5

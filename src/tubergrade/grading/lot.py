@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from tubergrade.datasets.layout import Role, list_files, roles_of
@@ -13,6 +13,7 @@ from tubergrade.grading.grader import GradedTuber, Grader
 from tubergrade.grading.report import Graded, Report, illustrate
 from tubergrade.grading.surveyor import paint
 from tubergrade.images import BadImageError, read_rgb, size_of, write_image
+from tubergrade.names import distinct_stems
 from tubergrade.parallel import each
 from tubergrade.tables import spreadsheet
 
@@ -42,15 +43,8 @@ def find_photos(inputs: Sequence[Path]) -> list[Photo]:
     if not names:
         raise TubergradeError(f"no photo was found in {', '.join(map(str, inputs))}")
     uses = Counter(names.values())
-    photos, stems = [], set()
-    for path, name in names.items():
-        stem, copy = PurePosixPath(name).stem, 1
-        while stem.casefold() in stems:
-            copy += 1
-            stem = f"{PurePosixPath(name).stem}~{copy}"
-        stems.add(stem.casefold())
-        photos.append(Photo(path, name if uses[name] == 1 else path.as_posix(), f"{stem}.png"))
-    return photos
+    named = zip(names.items(), distinct_stems(names.values()), strict=True)
+    return [Photo(path, name if uses[name] == 1 else path.as_posix(), f"{stem}.png") for (path, name), stem in named]
 
 
 def grade_lot(

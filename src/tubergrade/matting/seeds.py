@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from tubergrade.geometry import Box, Window, crop, distance_from_centre
-from tubergrade.images import Array, opened
+from tubergrade.images import Array, BadImageError, Size, opened
 
 UNKNOWN = 0.5
 _CORE = 0.5  # of the box's ellipse; this much is inside even a long tuber that lies diagonally
@@ -33,9 +33,11 @@ def with_scribbles(trimap: Array, scribbles: Array, window: Window) -> Array:
     return np.where((strokes != UNKNOWN) & (trimap != 0), strokes, trimap)
 
 
-def read_seeds(path: Path) -> Array:
+def read_seeds(path: Path, size: Size) -> Array:
     """A scribble or trimap file: white is tuber, black is background, any other colour or transparency is unknown."""
     with opened(path) as image:
+        if image.size != size:
+            raise BadImageError(path, f"is {image.width}x{image.height}, its photo {size[0]}x{size[1]}; draw it at that size")
         rgba = np.asarray(image.convert("RGBA"))
     opaque = rgba[..., 3] > 127
     trimap = np.full(opaque.shape, UNKNOWN, np.float32)

@@ -58,6 +58,7 @@ def _arguments(recipe: DetectorRecipe, device: torch.device, scratch: str) -> di
         "warmup_bias_lr": 0.0,
         "mosaic": recipe.mosaic,
         "close_mosaic": round(0.1 * recipe.epochs),
+        "scale": recipe.zoom,
         "flipud": 0.5,  # a tuber has no top
         # Ultralytics' own grey copies and strong colour jitter would hide a green tuber.
         "augmentations": [],

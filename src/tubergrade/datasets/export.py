@@ -1,0 +1,82 @@
+"""Write the split dataset for other tools. Reading an export back gives the same boxes, classes and masks."""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from PIL import ExifTags, Image
+
+from tubergrade.datasets.formats import coco, masks, voc, yolo
+from tubergrade.datasets.layout import LABELMAP, METADATA
+from tubergrade.datasets.samples import Sample
+from tubergrade.errors import TubergradeError
+from tubergrade.files import write_json, write_text
+from tubergrade.images import opened, read_mask, read_rgb, write_image
+from tubergrade.names import distinct_stems
+from tubergrade.tables import spreadsheet
+
+# Where each format keeps a side's photos and masks.
+_FOLDERS = {
+    "coco": ("{side}", "masks/{side}"),
+    "yolo": ("images/{side}", "masks/{side}"),
+    "voc": ("JPEGImages", "SegmentationClass"),
+}
+_COLOURS = [(0, 0, 0), *((value * 67 % 256, 255 - value * 101 % 256, value * 173 % 256) for value in range(1, 255))]
+
+
+def export_dataset(
+    sides: Mapping[str, Sequence[Sample]], classes: Sequence[str], defects: Sequence[str], form: str, out: Path
+) -> None:
+    if out.exists() and any(out.iterdir()):
+        raise TubergradeError(f"{out} is not empty; name a new folder")
+    stems = iter(distinct_stems(sample.source for samples in sides.values() for sample in samples))
+    everything: dict[str, Sample] = {}
+    for side, samples in sides.items():
+        photos, mask_folder = (folder.format(side=side) for folder in _FOLDERS[form])
+        named = {}
+        for sample, stem in zip(samples, stems, strict=False):
+            name = _copy_photo(sample.image, out / photos, stem)
+            named[f"{photos}/{name}"] = sample
+            if sample.mask:
+                _copy_mask(sample.mask, out / mask_folder / f"{stem}.png")
+            if form == "yolo":
+                write_text(out / "labels" / side / f"{stem}.txt", yolo.write(sample, classes).decode())
+            elif form == "voc":
+                write_text(out / "Annotations" / f"{stem}.xml", voc.write(sample, name).decode())
+        if form == "coco":
+            write_json(out / f"{side}.json", coco.write(named, classes))
+        elif form == "voc":
+            write_text(out / "ImageSets" / "Main" / f"{side}.txt", "".join(f"{Path(n).stem}\n" for n in named))
+        everything |= named
+    if form == "yolo":
+        folders = "".join(f"{side}: images/{side}\n" for side in sides)
+        write_text(out / "data.yaml", f"{folders}names: {json.dumps(list(classes), ensure_ascii=False)}\n")
+    if any(sample.mask for sample in everything.values()):
+        write_text(out / LABELMAP, masks.write_labelmap(["background", "sound", *defects], _COLOURS))
+    if columns := sorted({column for sample in everything.values() for column in sample.metadata}):
+        with spreadsheet(out / METADATA, ["image", *columns]) as add:
+            for name, sample in everything.items():
+                add([name, *map(sample.metadata.get, columns)])
+
+
+def _copy_photo(source: Path, folder: Path, stem: str) -> str:
+    """Byte for byte if every tool shows it the same way; else upright, as a PNG."""
+    with opened(source) as image:
+        plain = image.mode == "RGB" and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        suffix = {"JPEG": ".jpg", "PNG": ".png"}.get(str(image.format)) if plain else None
+    target = folder / f"{stem}{suffix or '.png'}"
+    if suffix:
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+    else:
+        write_image(target, read_rgb(source))
+    return target.name
+
+
+def _copy_mask(source: Path, target: Path) -> None:
+    """With a palette, so that people can see it and programs still read its indices."""
+    image = Image.fromarray(read_mask(source))
+    image.putpalette([channel for colour in _COLOURS for channel in colour])
+    target.parent.mkdir(parents=True, exist_ok=True)
+    image.save(target)

@@ -1,0 +1,25 @@
+"""The samples that earlier steps wrote, as later ones read them."""
+
+from dataclasses import replace
+
+from tubergrade.datasets.samples import Sample, read_samples
+from tubergrade.workflow.outputs import Job, Outputs
+
+
+def side_of(outputs: Outputs, side: str) -> list[Sample]:
+    """The original photos."""
+    return read_samples(outputs.folder("split", side), outputs.folder("raw"))
+
+
+def trainer_images(job: Job) -> dict[str, list[Sample]]:
+    return {side: read_samples(job.folder("augment", side), job.folder("augment", side)) for side in ("train", "val")}
+
+
+def matted(job: Job) -> dict[str, Sample]:
+    return {s.name: s for batch in job.batches for s in read_samples(job.folder("matte", batch), job.folder("raw", batch))}
+
+
+def outlined_sides(job: Job) -> list[list[Sample]]:
+    """The validation and the test photos, with their mattes."""
+    outlined = matted(job)
+    return [[replace(s, tubers=outlined[s.name].tubers) for s in side_of(job, side)] for side in ("val", "test")]

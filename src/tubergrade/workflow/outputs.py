@@ -1,0 +1,41 @@
+"""Where steps' outputs lie, and what a running step is given."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tubergrade.files import hash_file, read_json
+
+MANIFEST, METRICS, CURVE, PREVIEW, TABLE = "manifest.json", "metrics.json", "curve.csv", "preview.jpg", "table.md"
+LEDGER = "splits.csv"
+Summary = dict[str, Any]
+
+
+def check(passed: bool, description: str) -> dict[str, Any]:
+    """An entry for a summary's "checks"."""
+    return {"passed": bool(passed), "description": description}
+
+
+@dataclass(frozen=True)
+class Outputs:
+    root: Path
+
+    def folder(self, step: str, item: str = "") -> Path:
+        return self.root / "data" / step / item
+
+    def summary(self, step: str, item: str = "") -> Summary:
+        return read_json(self.folder(step, item) / MANIFEST)["summary"]
+
+    def version(self, step: str, item: str = "") -> str | None:
+        """The hash of the output's content, or None if there is none yet."""
+        manifest = self.folder(step, item) / MANIFEST
+        return hash_file(manifest) if manifest.exists() else None
+
+
+@dataclass(frozen=True)
+class Job(Outputs):
+    item: str  # the batch or the variant
+    out: Path  # an empty folder, which becomes the output
+    batches: list[str]
+    detectors: list[str]
+    segmenters: list[str]

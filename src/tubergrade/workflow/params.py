@@ -1,0 +1,116 @@
+"""`params.yaml`: read, validated and edited in one place."""
+
+import difflib
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, YAMLError
+
+from tubergrade.datasets.settings import AugmentSettings, ConvertSettings, SplitSettings
+from tubergrade.detection.settings import DetectorRecipe
+from tubergrade.errors import TubergradeError
+from tubergrade.files import write_text
+from tubergrade.grading.rules import Rules
+from tubergrade.matting.settings import MatteSettings
+from tubergrade.segmentation.settings import SegmenterRecipe
+from tubergrade.settings import Settings
+
+PARAMS = "params.yaml"
+FORMAT = 1
+# It becomes part of a folder's, a stage's and an asset's name.
+Variant = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+
+
+class Params(Settings):
+    format: int = FORMAT
+    convert: ConvertSettings
+    matte: MatteSettings
+    split: SplitSettings
+    augment: AugmentSettings
+    train_detector: Annotated[dict[Variant, DetectorRecipe], Field(min_length=1)]
+    train_segmenter: Annotated[dict[Variant, SegmenterRecipe], Field(min_length=1)]
+    grade: Rules = Field(default_factory=Rules)
+
+
+def read_params(path: Path) -> Params:
+    return _validated(_load(path, YAML(typ="safe")))
+
+
+def edit_params(path: Path, changes: Mapping[str, Any]) -> None:
+    """Set values by their dotted keys, keeping the comments. Nothing is written unless the result is valid."""
+    yaml = YAML()
+    yaml.width = 120
+    document = _load(path, yaml)
+    for key, value in changes.items():
+        *parents, last = key.split(".")
+        section = document
+        for parent in parents:
+            section = section.setdefault(parent, {})
+            if not isinstance(section, dict):
+                raise TubergradeError(f"{key} cannot be set: {parent} is a value in {PARAMS}, not a section")
+        section[last] = value
+        if value is None and parents in (["train_detector"], ["train_segmenter"]):
+            del section[last]
+    text = io.StringIO()
+    yaml.dump(document, text)
+    _validated(YAML(typ="safe").load(text.getvalue()))
+    write_text(path, text.getvalue())
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not key.strip() or not equals:
+        raise TubergradeError(f"--set needs KEY=VALUE, as in split.seed=1, not '{text}'")
+    try:
+        return key.strip(), YAML().load(value)
+    except YAMLError:
+        raise TubergradeError(f"--set {key}: '{value}' is not a YAML value; put text in quotes") from None
+
+
+def _load(path: Path, yaml: YAML) -> dict[str, Any]:
+    try:
+        document = yaml.load(path.read_text("utf-8-sig"))
+    except UnicodeError:
+        raise TubergradeError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (YAMLError, ValueError) as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        line = f" line {mark.line + 1}" if mark else ""
+        raise TubergradeError(f"{path}{line} is not valid YAML: {problem}; indent with spaces, and check it") from None
+    if not isinstance(document, dict):
+        raise TubergradeError(f"{path} holds no sections; restore it from git")
+    return document
+
+
+def _validated(document: dict[str, Any]) -> Params:
+    if isinstance(document.get("format"), int) and document["format"] > FORMAT:
+        raise TubergradeError("this workspace was made by a newer tubergrade; upgrade this one")
+    try:
+        return Params.model_validate(document)
+    except ValidationError as error:
+        raise TubergradeError("\n  ".join([f"{PARAMS} is not valid:", *map(_explained, error.errors())])) from None
+
+
+def _explained(error: ErrorDetails) -> str:
+    key = ".".join(str(part) for part in error["loc"] if part != "[key]")
+    if error["type"] == "extra_forbidden":
+        closest = difflib.get_close_matches(str(error["loc"][-1]), _keys_at(error["loc"][:-1]), 1, 0)
+        return f"{key}: no such key; the closest is '{closest[0]}'"
+    if error["type"] == "missing":
+        return f"{key}: is missing; add it"
+    if error["type"] == "string_pattern_mismatch":
+        return f"{key}: a variant's name is letters, digits, - and _, starting with a letter"
+    if error["type"] == "value_error":
+        return f"{key}: {error['msg'].removeprefix('Value error, ')}"
+    return f"{key}: {error['msg'].replace('Input should', 'should')}; it is {error['input']!r:.80}"
+
+
+def _keys_at(place: tuple[int | str, ...]) -> list[str]:
+    kind: Any = Params
+    for part in place:
+        section = isinstance(kind, type) and issubclass(kind, BaseModel)
+        kind = kind.model_fields[part].annotation if section else get_args(kind)[-1]
+    return list(kind.model_fields)

@@ -1,0 +1,67 @@
+"""Run one stage, as DVC asks: build it aside, make sure that nothing changed meanwhile, then move it into place."""
+
+import shutil
+from importlib import import_module
+from typing import Any
+
+from tubergrade.errors import TubergradeError
+from tubergrade.files import hash_file, write_json
+from tubergrade.parallel import each
+from tubergrade.workflow.dvcfile import DVC_FILE
+from tubergrade.workflow.graph import DETECTOR, PROMOTE, SEGMENTER, Graph, Stage
+from tubergrade.workflow.outputs import MANIFEST, Job, Summary
+from tubergrade.workflow.workspace import Workspace
+
+
+def run_stage(workspace: Workspace, stage: Stage) -> Summary:
+    planned = (workspace.root / DVC_FILE).read_bytes()
+    params = workspace.params()
+    graph = workspace.graph(params)
+    if stage not in graph.stages or stage.name == PROMOTE:
+        raise TubergradeError(f"{stage} is no stage of this workspace; `tubergrade run` brings dvc.yaml up to date")
+    workspace.sync_code(params, graph)
+    _require_inputs(workspace, graph, stage, planned)
+    before = _state(workspace, stage)
+
+    out = workspace.scratch / "staging" / str(stage)
+    shutil.rmtree(out, ignore_errors=True)
+    out.mkdir(parents=True)
+    job = Job(workspace.root, stage.item, out, workspace.batches(), graph.items[DETECTOR], graph.items[SEGMENTER])
+    settings = [workspace.settings(stage, params)] if stage.step.has_params else []
+    summary = import_module(f"tubergrade.workflow.steps.{stage.name}").run(job, *settings)
+    paths = sorted(path for path in out.rglob("*") if path.is_file())
+    files = dict(zip((path.relative_to(out).as_posix() for path in paths), each(hash_file, paths), strict=True))
+    write_json(out / MANIFEST, {"summary": summary, "files": files})
+
+    # DVC hashes the inputs after this, and would record the old result under the new ones.
+    if _state(workspace, stage) != before:
+        raise TubergradeError(f"the params or inputs of {stage} changed while it ran; run it again")
+    final = workspace.folder(stage.name, stage.item)
+    shutil.rmtree(final, ignore_errors=True)
+    final.parent.mkdir(parents=True, exist_ok=True)
+    out.rename(final)
+    return summary
+
+
+def _require_inputs(workspace: Workspace, graph: Graph, stage: Stage, planned: bytes) -> None:
+    if not workspace.batches():
+        raise TubergradeError("there are no photos yet; add some with `tubergrade add FOLDER`")
+    for source in graph.inputs(stage):
+        if source.name == "convert" and not stage.item and f"data/convert/{source.item}/".encode() not in planned:
+            raise TubergradeError(f"{DVC_FILE} lacks the batch '{source.item}'; `tubergrade run` brings it up to date")
+        if workspace.version(source.name, source.item) is None:
+            raise TubergradeError(f"{stage} needs {source}, which has not run; use `tubergrade run {stage.name}`")
+        for name, blocking in source.step.checks.items():
+            result = workspace.summary(source.name, source.item)["checks"][name]
+            if blocking and not result["passed"]:
+                raise TubergradeError(f"{source} failed its {name} check: {result['description']}")
+
+
+def _state(workspace: Workspace, stage: Stage) -> list[Any]:
+    params = workspace.params()
+    graph = workspace.graph(params)
+    if stage not in graph.stages:
+        return []
+    inputs = {source: workspace.version(source.name, source.item) for source in graph.inputs(stage)}
+    own = [workspace.settings(stage, params), workspace.code_version(stage, params)]
+    return [*own, inputs or workspace.raw_state(stage.item)]

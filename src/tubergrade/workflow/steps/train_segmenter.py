@@ -1,0 +1,16 @@
+"""Train one segmenter."""
+
+from tubergrade.datasets.copies import with_outlines
+from tubergrade.segmentation.settings import SegmenterRecipe
+from tubergrade.segmentation.trainer import train
+from tubergrade.workflow.datasets import matted, trainer_images
+from tubergrade.workflow.outputs import Job, Summary
+from tubergrade.workflow.records import record_training
+
+
+def run(job: Job, recipe: SegmenterRecipe) -> Summary:
+    originals = matted(job)
+    samples = {side: [with_outlines(s, originals[s.name]) for s in own] for side, own in trainer_images(job).items()}
+    # A network that never saw a defect would answer 0% for every tuber.
+    defects = job.summary("augment")["defects"] if any(sample.mask for sample in samples["train"]) else []
+    return record_training(job, recipe, *train(recipe, defects, samples, job.out)) | {"defects": defects}

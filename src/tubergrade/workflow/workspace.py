@@ -1,0 +1,122 @@
+"""A workspace: its params, its batches, and the files that tubergrade keeps in step with them."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from tubergrade.errors import TubergradeError
+from tubergrade.files import hash_file, hash_value, write_text
+from tubergrade.workflow.code import CODE, code_hash
+from tubergrade.workflow.dvcfile import DVC_FILE, as_yaml, describe
+from tubergrade.workflow.graph import PROMOTE, STEPS, Graph, Stage
+from tubergrade.workflow.outputs import Outputs
+from tubergrade.workflow.params import PARAMS, Params, read_params
+
+BATCH_NAME = re.compile(r"\w[\w.-]*(?<!\.dvc)")
+_GENERATED = "# Written by tubergrade, which replaces any edit. Commit it."
+
+
+@dataclass(frozen=True)
+class Workspace(Outputs):
+    @classmethod
+    def find(cls, start: Path) -> "Workspace":
+        """The one that this folder is in."""
+        folder = start.resolve()
+        for root in (folder, *folder.parents) if folder.is_dir() else ():
+            if (root / PARAMS).is_file() and (root / ".dvc").is_dir():
+                return cls(root)
+        raise TubergradeError(f"{folder} is not in a workspace; make one with `tubergrade init DIR`, or name one with -C")
+
+    @property
+    def scratch(self) -> Path:
+        """For what git and DVC never see."""
+        (folder := self.root / ".tubergrade").mkdir(exist_ok=True)
+        return folder
+
+    def params(self) -> Params:
+        return read_params(self.root / PARAMS)
+
+    def batches(self) -> list[str]:
+        """The folders under data/raw, and those that DVC has yet to pull."""
+        entries = [path for path in self.folder("raw").glob("[!.]*") if path.is_dir() or path.suffix == ".dvc"]
+        names = sorted({path.name if path.is_dir() else path.stem for path in entries})
+        for name in names:
+            require_batch_name(name)
+        return names
+
+    def graph(self, params: Params) -> Graph:
+        return Graph(self.batches(), params.train_detector, params.train_segmenter)
+
+    def settings(self, stage: Stage, params: Params) -> Any:
+        """The stage's own part of the params, if it has one."""
+        section = getattr(params, stage.name) if stage.step.has_params else None
+        return section[stage.item] if isinstance(section, dict) else section
+
+    def code_version(self, stage: Stage, params: Params) -> str:
+        """The hash of its code, and of the user's weights where it starts from some."""
+        weights = getattr(self.settings(stage, params), "weights", None)
+        if weights and not (self.root / weights).is_file():
+            raise TubergradeError(f"{PARAMS}: {stage.name}.{stage.item}.weights: there is no file {self.root / weights}")
+        return hash_value([code_hash(stage.name), weights and hash_file(self.root / weights)])[:16]
+
+    def raw_state(self, batch: str = "") -> str:
+        """Changes whenever a raw file does, without reading any."""
+        paths = (Path(parent, name) for parent, _, names in os.walk(self.folder("raw", batch)) for name in names)
+        return hash_value(sorted((path.name, (stat := path.lstat()).st_size, stat.st_mtime_ns) for path in paths))
+
+    def sync(self) -> tuple[Params, Graph]:
+        """Bring `dvc.yaml`, `code.yaml` and `.env` up to date."""
+        params = self.params()
+        graph = self.graph(params)
+        self.sync_code(params, graph)
+        self._write(DVC_FILE, f"{_GENERATED}{as_yaml(describe(graph))}\n")
+        home = self.scratch / "dagster"
+        self._write(home / "dagster.yaml", (self.root / "dagster.yaml").read_text("utf-8"))
+        env = self.root / ".env"
+        others = re.sub(r"(?m)^DAGSTER_HOME=.*\n?", "", env.read_text("utf-8") if env.exists() else "")
+        self._write(env, "DAGSTER_HOME='{}'\n{}".format(str(home).replace("'", r"\'"), others))
+        return params, graph
+
+    def sync_code(self, params: Params, graph: Graph) -> None:
+        versions: dict[str, Any] = {}
+        for name, step in STEPS.items():
+            if name == step.each:
+                versions[name] = {stage.item: self.code_version(stage, params) for stage in graph.of(name)}
+            elif name != PROMOTE:
+                versions[name] = self.code_version(Stage(name), params)
+        self._write(CODE, f"# The code that each step runs, as hashes.\n{_GENERATED}{as_yaml(versions)}\n")
+
+    def _write(self, name: str | Path, text: str) -> None:
+        path = self.root / name
+        if not path.exists() or path.read_text("utf-8") != text:
+            write_text(path, text)
+
+    @cached_property
+    def _lock(self) -> FileLock:
+        return FileLock(self.scratch / "lock")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One run at a time: a second waits. A killed process's lock ends with it."""
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            print("Waiting for another run in this workspace to end", file=sys.stderr)
+            self._lock.acquire()
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+
+def require_batch_name(name: str) -> None:
+    if not BATCH_NAME.fullmatch(name):
+        raise TubergradeError(f"'{name}' cannot name a batch under data/raw; use letters, digits, dots, - and _")
