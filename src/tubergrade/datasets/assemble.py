@@ -82,7 +82,9 @@ class Assembly:
         dropped = list(labels.unread)
         # Largest first, so that a small defect shows on a large one, in whatever order they were drawn.
         shapes = list(zip(labels.shapes, nested(labels.shapes), strict=True))
-        spots = sorted((s for s, inside in shapes if self._vocabulary.is_defect(s.name, inside)), key=lambda s: -area(s.box))
+        spots = sorted(
+            (s for s, inside in shapes if self._vocabulary.is_defect(s.name, inside)), key=lambda s: -area(s.box)
+        )
         for shape in [*(shape for shape, _ in shapes if not any(shape is spot for spot in spots)), *spots]:
             box = frame.upright_box(shape.box, labels.relative)
             if min(box[2] - box[0], box[3] - box[1]) < 1:
@@ -132,7 +134,9 @@ class Assembly:
 
     def _read_instances(self, source: str) -> Array:
         indices, colours, painted = masks.read_indexed(self._batch.folder / source)
-        empty = [index for index, colour in colours.items() if (not any(colour) if painted else index in (0, masks.VOID))]
+        empty = [
+            index for index, colour in colours.items() if (not any(colour) if painted else index in (0, masks.VOID))
+        ]
         return self._frame(size_of(indices)).upright(np.where(np.isin(indices, empty), 0, indices.astype(np.int32) + 1))
 
     def _parts(self, regions: Array, connected: bool) -> list[Tuber]:
@@ -157,7 +161,9 @@ def _outlined(tubers: list[Tuber], surface: Array | None, instances: Array | Non
     drawn = [] if instances is None else [outline for _, outline in parts_of(instances, connected=False)]
     # A mask with no sound surface marks defects only, and its outlines come from matting.
     whole = surface if surface is not None and (surface == SOUND).any() else None
-    found = (t.outline or fitting(t.box, drawn) or (whole is not None and outline_in(t.box, boxes, whole)) for t in tubers)
+    found = (
+        t.outline or fitting(t.box, drawn) or (whole is not None and outline_in(t.box, boxes, whole)) for t in tubers
+    )
     return [replace(tuber, outline=outline or None) for tuber, outline in zip(tubers, found, strict=True)]
 
 
@@ -169,5 +175,7 @@ def _corners(box: tuple[float, ...]) -> list[float]:
 def _same(first: list[Tuber], second: list[Tuber]) -> bool:
     if len(first) != len(second) or first is second or not first:
         return len(first) == len(second)
-    differ = np.array([[a.label != b.label or np.abs(np.subtract(a.box, b.box)).max() > _AGREE for b in second] for a in first])
+    differ = np.array(
+        [[a.label != b.label or np.abs(np.subtract(a.box, b.box)).max() > _AGREE for b in second] for a in first]
+    )
     return not differ[linear_sum_assignment(differ)].any()

@@ -63,7 +63,10 @@ def write_audit(
 
     def shown(groups: Sequence[Sequence[Sample]]) -> list[dict[str, Any]]:
         pictures = (sheet([draw_sample(sample, classes, 240) for sample in group[:5]], 5) for group in groups)
-        return [{"picture": data_url(picture), "samples": group[:5]} for picture, group in zip(pictures, groups, strict=True)]
+        return [
+            {"picture": data_url(picture), "samples": group[:5]}
+            for picture, group in zip(pictures, groups, strict=True)
+        ]
 
     write_page(
         path,
@@ -106,7 +109,9 @@ def has_nested_box(sample: Sample) -> bool:
 def _batch_row(batch: BatchFacts) -> dict[str, Any]:
     photos = [file for file in batch.files if file.pixels]
     looks = {key: [getattr(photo, key) for photo in photos] for key in ("brightness", "sharpness")}
-    spreads = {key: np.percentile(values or [0], [5, 50, 95]).round().astype(int).tolist() for key, values in looks.items()}
+    spreads = {
+        key: np.percentile(values or [0], [5, 50, 95]).round().astype(int).tolist() for key, values in looks.items()
+    }
     return {"name": batch.name, **batch.counts, **spreads}
 
 

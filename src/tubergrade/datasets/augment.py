@@ -21,7 +21,9 @@ class _Transforms(threading.local):
     def __init__(self) -> None:
         self.named = {
             "brightness": A.Compose([A.MultiplicativeNoise(multiplier=(0.55, 1.45), p=1)]),
-            "contrast": A.Compose([A.ColorJitter(brightness=(1, 1), contrast=(0.7, 1.4), saturation=(1, 1), hue=(0, 0), p=1)]),
+            "contrast": A.Compose(
+                [A.ColorJitter(brightness=(1, 1), contrast=(0.7, 1.4), saturation=(1, 1), hue=(0, 0), p=1)]
+            ),
             "blur": A.Compose([A.GaussianBlur(sigma_limit=(0.6, 1.6), p=1)]),
             "flip": A.Compose([A.HorizontalFlip(p=1)], bbox_params=A.BboxParams("pascal_voc", clip=True)),
         }
@@ -47,7 +49,9 @@ def augment(sample: Sample, training: bool, settings: AugmentSettings, out: Path
             write_image(out / mask_path, own_mask)
         moved = zip(sample.tubers, np.round(own_boxes, 3), strict=True)
         tubers = tuple(replace(tuber, box=bounds(box), outline=None) for tuber, box in moved)
-        written.append(replace(sample, image=image_path, mask=sample.mask and mask_path, size=size, tubers=tubers, copy=copy))
+        written.append(
+            replace(sample, image=image_path, mask=sample.mask and mask_path, size=size, tubers=tubers, copy=copy)
+        )
     return written
 
 

@@ -48,7 +48,9 @@ def convert(folder: Path, files: Sequence[File], settings: ConvertSettings, out:
 
     def sample_of(photo: File) -> tuple[Sample | None, Problems]:
         attachments = batch.attached[photo.source]
-        marks = any((Path(source).suffix.lower(), labels.relative) in marking for source, labels in attachments.labels.items())
+        marks = any(
+            (Path(source).suffix.lower(), labels.relative) in marking for source, labels in attachments.labels.items()
+        )
         assembly = Assembly(batch, vocabulary, survey, photo, marks)
         problems = assembly.problems
         if photo.fault:
@@ -66,7 +68,9 @@ def convert(folder: Path, files: Sequence[File], settings: ConvertSettings, out:
             write_image(out / mask, reading.mask)
         size, scribbles = (photo.width, photo.height), attachments.images.get(Role.SCRIBBLES)
         place = folder.name, photo.source, Path(photo.source)
-        return Sample(*place, photo.pixels, size, tuple(reading.tubers), mask, scribbles, attachments.metadata), problems
+        return Sample(
+            *place, photo.pixels, size, tuple(reading.tubers), mask, scribbles, attachments.metadata
+        ), problems
 
     samples, problems = [], batch.problems
     for sample, found in each(sample_of, [file for file in files if file.role == Role.PHOTO], "convert"):

@@ -25,7 +25,9 @@ def near_duplicates(thumbnails: Sequence[Array]) -> Iterator[tuple[int, int]]:
         return
     descriptors = np.array([_descriptor(thumbnail) for thumbnail in thumbnails])
     _, neighbours = KDTree(descriptors).query(descriptors, _NEIGHBOURS + 1, distance_upper_bound=_RADIUS)
-    pairs = {(min(a, b), max(a, b)) for a, row in enumerate(neighbours.tolist()) for b in row if a != b < len(thumbnails)}
+    pairs = {
+        (min(a, b), max(a, b)) for a, row in enumerate(neighbours.tolist()) for b in row if a != b < len(thumbnails)
+    }
     yield from (pair for pair in sorted(pairs) if difference(thumbnails[pair[0]], thumbnails[pair[1]]) <= _TOLERANCE)
 
 

@@ -28,7 +28,9 @@ class Ledger:
             if not any(row) or row == _COLUMNS:
                 continue
             if len(row) != len(_COLUMNS) or not row[0].isdecimal() or row[2] not in (*SPLITS, WITHHELD):
-                raise TubergradeError(f"{path.name} line {table.line_num} is not {','.join(_COLUMNS)}; restore it from git")
+                raise TubergradeError(
+                    f"{path.name} line {table.line_num} is not {','.join(_COLUMNS)}; restore it from git"
+                )
             ledger.rows[int(row[0]), row[1]] = row[2], row[3]
         return ledger
 

@@ -65,7 +65,9 @@ def _unpack(source: Path, target: Path, encoding: str | None) -> None:
                     with archive.open(member) as packed, (target / path).open("xb") as file:
                         shutil.copyfileobj(packed, file)
     except UnicodeError:
-        raise TubergradeError(f"the names in {source} are not {encoding or 'UTF-8'}; say which, as in --encoding gbk") from None
+        raise TubergradeError(
+            f"the names in {source} are not {encoding or 'UTF-8'}; say which, as in --encoding gbk"
+        ) from None
     except FileExistsError as error:
         raise TubergradeError(f"{source} holds {Path(error.filename).name} twice; zip it again") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, LookupError) as error:

@@ -84,7 +84,9 @@ def _folder_side(group: Sequence[Sample]) -> str | None:
     return next((side for side in reversed(SPLITS) if side in named), None)
 
 
-def _balance(free: list[list[int]], sides: list[str | None], samples: Sequence[Sample], settings: SplitSettings) -> None:
+def _balance(
+    free: list[list[int]], sides: list[str | None], samples: Sequence[Sample], settings: SplitSettings
+) -> None:
     """Give each free group, largest first, to the side that lacks the most of what it holds."""
     classes = sorted({tuber.label for sample in samples for tuber in sample.tubers})
     # What a photo holds: itself, then its tubers of each class, then whether it has a mask.

@@ -1,11 +1,11 @@
 """What only a whole batch can tell: the names that it uses, and what its masks mark."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from collections.abc import Sequence
 from statistics import median
 
 import numpy as np
@@ -53,7 +53,9 @@ def _look_at_mask(batch: Batch, attachments: Attachments) -> tuple[int, float | 
             labels = next(iter(attachments.labels.values()), None)
             cover = None
             if labels and labels.shapes:
-                boxed = area([shape.box for shape in labels.shapes]).sum() * (mask.indices.size if labels.relative else 1)
+                boxed = area([shape.box for shape in labels.shapes]).sum() * (
+                    mask.indices.size if labels.relative else 1
+                )
                 cover = np.count_nonzero(mask.indices) / max(boxed, 1)
             return max((index for index in mask.used if index != VOID), default=0), cover
     return None

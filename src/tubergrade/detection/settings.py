@@ -19,6 +19,8 @@ class DetectorRecipe(Recipe):
     min_tuber_size: Annotated[int, Field(ge=0)] = 40  # image_size grows until the median tuber is this many pixels
     mosaic: Share = 0.0
     zoom: Annotated[Share, Field(lt=1)] = 0.3
+    backbone_lr_share: Share = 1.0  # of `lr`, for a timm backbone
+    class_loss: Annotated[float, Field(gt=0)] = 0.5  # its weight; the box loss has 7.5
     box_loss: Literal["giou", "ciou", "alpha-iou"] = "ciou"
     alpha: Annotated[float, Field(ge=1)] = 3
 

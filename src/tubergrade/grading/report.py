@@ -17,7 +17,9 @@ from tubergrade.grading.surveyor import paint
 from tubergrade.images import Array, size_of
 from tubergrade.pages import histogram, write_page
 
-_COLOURS: dict[str, Colour] = dict(zip(GRADES, [(22, 140, 70), (40, 110, 210), (200, 120, 0), (205, 40, 45)], strict=True))
+_COLOURS: dict[str, Colour] = dict(
+    zip(GRADES, [(22, 140, 70), (40, 110, 210), (200, 120, 0), (205, 40, 45)], strict=True)
+)
 _SHOWN = 250  # tubers of each grade, so that the page stays quick
 _Z = 1.96
 
@@ -31,7 +33,12 @@ class Graded:
 
 def draw_graded(rgb: Array, tubers: Sequence[GradedTuber], side: int) -> Array:
     marks = [
-        Mark(t.box, t.label if t.damage_ratio is None else f"{t.label} {t.damage_ratio:.1%}", _COLOURS[t.grade], t.outline)
+        Mark(
+            t.box,
+            t.label if t.damage_ratio is None else f"{t.label} {t.damage_ratio:.1%}",
+            _COLOURS[t.grade],
+            t.outline,
+        )
         for t in tubers
     ]
     return draw(rgb, side, marks, paint([tuber.surface for tuber in tubers], size_of(rgb)))

@@ -14,9 +14,7 @@ _COARSEST = 3_000  # unknown pixels at the level where the pyramid stops
 _BAND = np.ones((5, 5), np.uint8)  # how far a finer level may move the edge
 
 
-def matte(
-    rgb: Array, box: Box | None = None, *, scribbles: Array | None = None, trimap: Array | None = None
-) -> Array:
+def matte(rgb: Array, box: Box | None = None, *, scribbles: Array | None = None, trimap: Array | None = None) -> Array:
     """The alpha (H, W) of one tuber in a uint8 RGB image (H, W, 3), from 0 for background to 1.
 
     Seed it with its box, with `scribbles` or a `trimap` (H, W: 1 for tuber, 0 for background, anything between

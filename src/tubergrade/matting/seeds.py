@@ -37,7 +37,9 @@ def read_seeds(path: Path, size: Size) -> Array:
     """A scribble or trimap file: white is tuber, black is background, any other colour or transparency is unknown."""
     with opened(path) as image:
         if image.size != size:
-            raise BadImageError(path, f"is {image.width}x{image.height}, its photo {size[0]}x{size[1]}; draw it at that size")
+            raise BadImageError(
+                path, f"is {image.width}x{image.height}, its photo {size[0]}x{size[1]}; draw it at that size"
+            )
         rgba = np.asarray(image.convert("RGBA"))
     opaque = rgba[..., 3] > 127
     trimap = np.full(opaque.shape, UNKNOWN, np.float32)

@@ -46,7 +46,9 @@ class VggUnet(nn.Module):
 class SmallUnet(nn.Module):
     """A pretrained backbone down to stride 16 and a narrow decoder. Its scores come at half the crop's size."""
 
-    def __init__(self, backbone: str, classes: int, widths: Sequence[int] = (16, 32, 48, 64), **weights: object) -> None:
+    def __init__(
+        self, backbone: str, classes: int, widths: Sequence[int] = (16, 32, 48, 64), **weights: object
+    ) -> None:
         super().__init__()
         self.encoder = TimmUniversalEncoder(backbone, depth=len(widths), **weights)
         self.standardise = Standardise(self.encoder.model)

@@ -12,12 +12,12 @@ from torch.nn import functional as F
 from tubergrade import training
 from tubergrade.datasets.samples import BACKGROUND, FIRST_DEFECT, SOUND, Sample, Tuber
 from tubergrade.errors import TubergradeError
-from tubergrade.thrift import set_training
 from tubergrade.layers import as_input
 from tubergrade.parallel import each
 from tubergrade.segmentation.crops import SURFACE, make_crop, tubers_of
 from tubergrade.segmentation.models import build, planes
 from tubergrade.segmentation.settings import SegmenterRecipe
+from tubergrade.thrift import set_training
 
 _WARM_UP = 0.03  # of all steps
 _CHECKED = 256  # validation tubers that choose the checkpoint
@@ -67,7 +67,10 @@ def _draw(tubers: list[tuple[Sample, Tuber]], count: int, rng: np.random.Generat
     """In random order. Where few tubers have masks among many that have none, the few get up to half the places."""
     masked = np.array([sample.mask is not None for sample, _ in tubers])
     weights = np.where(masked, max(1, (~masked).sum() / max(masked.sum(), 1)), 1)
-    return [tubers[i] for i in rng.permutation(rng.choice(len(tubers), min(count, len(tubers)), False, weights / weights.sum()))]
+    return [
+        tubers[i]
+        for i in rng.permutation(rng.choice(len(tubers), min(count, len(tubers)), False, weights / weights.sum()))
+    ]
 
 
 def _optimizer(network: nn.Module, recipe: SegmenterRecipe) -> torch.optim.Optimizer:

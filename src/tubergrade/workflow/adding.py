@@ -30,7 +30,9 @@ def add(workspace: Workspace, source: Path, batch: str | None = None, encoding: 
         try:
             copy_source(source, staging, encoding)
             if encoding:
-                known = {name: own.model_dump(exclude_unset=True) for name, own in workspace.params().convert.batches.items()}
+                known = {
+                    name: own.model_dump(exclude_unset=True) for name, own in workspace.params().convert.batches.items()
+                }
                 edit_params(workspace.root / PARAMS, {"convert.batches": known | {batch: {"encoding": encoding}}})
             workspace.folder("raw").mkdir(parents=True, exist_ok=True)
             staging.rename(workspace.folder("raw", batch))

@@ -36,7 +36,9 @@ def _used_by(path: Path) -> set[Path]:
     for module, names in _IMPORT.findall(_read(path)):
         place = _PACKAGE.joinpath(*module.split("."))
         is_package = place.is_dir()
-        used |= {place / f"{name}.py" for name in re.findall(r"\w+", names)} if is_package else {place.with_suffix(".py")}
+        used |= (
+            {place / f"{name}.py" for name in re.findall(r"\w+", names)} if is_package else {place.with_suffix(".py")}
+        )
     # The top one only names the public classes, and so leads to code that no step runs.
     used |= {path.parent / "__init__.py"} - {_PACKAGE / "__init__.py"}
     return set(filter(Path.exists, used))

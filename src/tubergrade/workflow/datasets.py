@@ -16,7 +16,9 @@ def trainer_images(job: Job) -> dict[str, list[Sample]]:
 
 
 def matted(job: Job) -> dict[str, Sample]:
-    return {s.name: s for batch in job.batches for s in read_samples(job.folder("matte", batch), job.folder("raw", batch))}
+    return {
+        s.name: s for batch in job.batches for s in read_samples(job.folder("matte", batch), job.folder("raw", batch))
+    }
 
 
 def outlined_sides(job: Job) -> list[list[Sample]]:

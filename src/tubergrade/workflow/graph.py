@@ -32,7 +32,9 @@ _TABLE = (
         {"leakage": True, "class_coverage": False},
     ),
     Step("augment", "The trainers' images, with the paper's four copies", None, ("split",), True),
-    Step("audit", "A page about the dataset and what is wrong with it", None, ("ingest", "convert", "split", "augment")),
+    Step(
+        "audit", "A page about the dataset and what is wrong with it", None, ("ingest", "convert", "split", "augment")
+    ),
     Step(DETECTOR, "A trained detector", DETECTOR, ("augment",), True),
     Step(
         "export_detector",
@@ -43,7 +45,9 @@ _TABLE = (
     ),
     Step("evaluate_detector", "The exported detector's scores", DETECTOR, ("export_detector", "split", "audit")),
     Step(SEGMENTER, "A trained segmenter", SEGMENTER, ("augment", "matte"), True),
-    Step("export_segmenter", "The segmenter as ONNX", SEGMENTER, (SEGMENTER, "split"), checks={"same_as_trained": True}),
+    Step(
+        "export_segmenter", "The segmenter as ONNX", SEGMENTER, (SEGMENTER, "split"), checks={"same_as_trained": True}
+    ),
     Step(
         "evaluate_segmenter",
         "The exported segmenter's scores",

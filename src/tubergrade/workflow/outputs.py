@@ -6,7 +6,8 @@ from typing import Any
 
 from tubergrade.files import hash_file, read_json
 
-MANIFEST, METRICS, CURVE, PREVIEW, TABLE = "manifest.json", "metrics.json", "curve.csv", "preview.jpg", "table.md"
+MANIFEST, METRICS, CURVE, TABLE = "manifest.json", "metrics.json", "curve.csv", "table.md"
+PREVIEW, MISTAKES = "preview.jpg", "worst_mistakes.jpg"
 LEDGER = "splits.csv"
 Summary = dict[str, Any]
 

@@ -13,7 +13,7 @@ from tubergrade.images import Array, read_rgb, write_image
 from tubergrade.plots import plot_curve
 from tubergrade.recipe import Recipe
 from tubergrade.tables import spreadsheet
-from tubergrade.workflow.outputs import CURVE, METRICS, PREVIEW, Job, Summary
+from tubergrade.workflow.outputs import CURVE, METRICS, MISTAKES, Job, Summary
 
 WORST = 12  # photos in a gallery of mistakes
 _MOST_SLICES = 12  # a metadata column with more values than this names things; it does not slice
@@ -33,7 +33,7 @@ def record_training(job: Job, recipe: Recipe, curve: list[dict[str, float]], par
     with spreadsheet(job.out / CURVE, list(curve[0])) as add:
         for row in curve:
             add(row.values())
-    plot_curve(job.out / PREVIEW, curve)
+    plot_curve(job.out / "curve.png", curve)
     losses = {"first_loss": curve[0]["train_loss"], "last_loss": curve[-1]["train_loss"]}
     return {"parameters": parameters, **losses, "recipe": recipe.model_dump()}
 
@@ -59,7 +59,7 @@ def record_evaluation(
     scores = rounded({"val": figures(val), "test": figures(test), **cost})
     write_json(job.out / METRICS, scores)
     write_json(job.out / "slices.json", rounded(sliced))
-    write_image(job.out / PREVIEW, sheet(gallery, columns))
+    write_image(job.out / MISTAKES, sheet(gallery, columns))
     return flatten(scores) | {key: job.summary("split")[key] for key in ("dataset", "test_set")}
 
 

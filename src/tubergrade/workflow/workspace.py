@@ -33,13 +33,19 @@ class Workspace(Outputs):
         for root in (folder, *folder.parents) if folder.is_dir() else ():
             if (root / PARAMS).is_file() and (root / ".dvc").is_dir():
                 return cls(root)
-        raise TubergradeError(f"{folder} is not in a workspace; make one with `tubergrade init DIR`, or name one with -C")
+        raise TubergradeError(
+            f"{folder} is not in a workspace; make one with `tubergrade init DIR`, or name one with -C"
+        )
 
     @property
     def scratch(self) -> Path:
         """For what git and DVC never see."""
         (folder := self.root / ".tubergrade").mkdir(exist_ok=True)
         return folder
+
+    @property
+    def dagster_home(self) -> Path:
+        return self.scratch / "dagster"
 
     def params(self) -> Params:
         return read_params(self.root / PARAMS)
@@ -64,7 +70,9 @@ class Workspace(Outputs):
         """The hash of its code, and of the user's weights where it starts from some."""
         weights = getattr(self.settings(stage, params), "weights", None)
         if weights and not (self.root / weights).is_file():
-            raise TubergradeError(f"{PARAMS}: {stage.name}.{stage.item}.weights: there is no file {self.root / weights}")
+            raise TubergradeError(
+                f"{PARAMS}: {stage.name}.{stage.item}.weights: there is no file {self.root / weights}"
+            )
         return hash_value([code_hash(stage.name), weights and hash_file(self.root / weights)])[:16]
 
     def raw_state(self, batch: str = "") -> str:
@@ -78,7 +86,7 @@ class Workspace(Outputs):
         graph = self.graph(params)
         self.sync_code(params, graph)
         self._write(DVC_FILE, f"{_GENERATED}{as_yaml(describe(graph))}\n")
-        home = self.scratch / "dagster"
+        home = self.dagster_home
         self._write(home / "dagster.yaml", (self.root / "dagster.yaml").read_text("utf-8"))
         env = self.root / ".env"
         others = re.sub(r"(?m)^DAGSTER_HOME=.*\n?", "", env.read_text("utf-8") if env.exists() else "")
@@ -103,18 +111,20 @@ class Workspace(Outputs):
     def _lock(self) -> FileLock:
         return FileLock(self.scratch / "lock")
 
+    def busy(self) -> bool:
+        try:
+            with self._lock.acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """One run at a time: a second waits. A killed process's lock ends with it."""
-        try:
-            self._lock.acquire(timeout=0)
-        except Timeout:
+        if self.busy():
             print("Waiting for another run in this workspace to end", file=sys.stderr)
-            self._lock.acquire()
-        try:
+        with self._lock:
             yield
-        finally:
-            self._lock.release()
 
 
 def require_batch_name(name: str) -> None:

@@ -55,7 +55,9 @@ def read(path: Path, labelmap: Labelmap | None) -> Mask:
             whites = np.isin(indices, [index for index, colour in colours.items() if colour == _WHITE])
             return Mask(whites.view(np.uint8), sorted({int(c == _WHITE) for c in colours.values()}), None)
         if painted:
-            raise BadFileError("a colour mask needs a labelmap.txt beside or above it, with lines such as rot:255,0,0::")
+            raise BadFileError(
+                "a colour mask needs a labelmap.txt beside or above it, with lines such as rot:255,0,0::"
+            )
         return Mask(indices, list(colours), None)
     listed = list(labelmap.values())
     by_colour = {_BLACK: "background", **labelmap}
@@ -64,7 +66,9 @@ def read(path: Path, labelmap: Labelmap | None) -> Mask:
     by_index = dict(enumerate(listed)) | {VOID: listed[1] if len(listed) == 2 and 1 not in colours else "background"}
     if not painted and all(index in by_index for index in colours):
         return Mask(indices, list(colours), {index: by_index[index] for index in colours})
-    unknown = [colour for index, colour in colours.items() if colour not in by_colour and (painted or index not in by_index)]
+    unknown = [
+        colour for index, colour in colours.items() if colour not in by_colour and (painted or index not in by_index)
+    ]
     listing = "; ".join(",".join(map(str, colour)) for colour in unknown[:5])
     raise BadFileError(f"has colours that labelmap.txt lacks ({listing}); add them there, or repaint with hard edges")
 

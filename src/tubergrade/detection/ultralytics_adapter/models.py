@@ -114,7 +114,9 @@ class _BoxLoss(BboxLoss):
         weights = true_scores[assigned].sum(-1) / total
         overlap = box_loss(self.recipe.box_loss, boxes[assigned], true_boxes[assigned], self.recipe.alpha)
         bins = self.dfl_loss.reg_max
-        sides = self.dfl_loss(distributions[assigned].view(-1, bins), bbox2dist(anchors, true_boxes, bins - 1)[assigned])
+        sides = self.dfl_loss(
+            distributions[assigned].view(-1, bins), bbox2dist(anchors, true_boxes, bins - 1)[assigned]
+        )
         return (overlap * weights).sum(), (sides[:, 0] * weights).sum()
 
 

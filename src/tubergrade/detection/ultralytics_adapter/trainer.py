@@ -14,10 +14,11 @@ from ultralytics.models.yolo.detect import DetectionTrainer
 from tubergrade import training
 from tubergrade.datasets.samples import Sample
 from tubergrade.detection.settings import DetectorRecipe
+from tubergrade.detection.small import SmallBody
 from tubergrade.detection.ultralytics_adapter.models import Detector
-from tubergrade.thrift import set_training
 from tubergrade.images import Array, fit, read_rgb
 from tubergrade.parallel import cores, each
+from tubergrade.thrift import set_training
 
 
 def train(
@@ -59,6 +60,7 @@ def _arguments(recipe: DetectorRecipe, device: torch.device, scratch: str) -> di
         "mosaic": recipe.mosaic,
         "close_mosaic": round(0.1 * recipe.epochs),
         "scale": recipe.zoom,
+        "cls": recipe.class_loss,
         "flipud": 0.5,  # a tuber has no top
         # Ultralytics' own grey copies and strong colour jitter would hide a green tuber.
         "augmentations": [],
@@ -127,8 +129,14 @@ class _Trainer(DetectionTrainer):
 
     def build_optimizer(self, *arguments: Any, **options: Any) -> torch.optim.Optimizer:
         optimizer = super().build_optimizer(*arguments, **options)
-        for group in optimizer.param_groups:
-            group["fused"] = True
+        recipe, body = self.model.recipe, self.model.model[0]
+        pretrained = set(body.backbone.parameters()) if isinstance(body, SmallBody) else set()
+        optimizer.param_groups = [
+            group | {"params": own, "lr": group["lr"] * share, "fused": True}
+            for group in optimizer.param_groups
+            for in_backbone, share in ((False, 1), (True, recipe.backbone_lr_share))
+            if (own := [parameter for parameter in group["params"] if (parameter in pretrained) == in_backbone])
+        ]
         return optimizer
 
     def _model_train(self) -> None:

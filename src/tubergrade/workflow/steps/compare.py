@@ -15,7 +15,14 @@ from tubergrade.workflow.records import flatten, rounded
 _MERITS = {"detector": ("val_graded_mAP50", "val_mAP50-95"), "segmenter": ("val_defect_IoU", "val_outline_IoU")}
 _COLUMNS = {
     "detector": ("test_mAP50", "test_mAP50-95", "test_graded_mAP50", "test_F1", "size_MB", "ms_per_photo"),
-    "segmenter": ("test_defect_IoU", "test_MIoU", "test_outline_IoU", "test_absolute_accuracy", "size_MB", "ms_per_tuber"),
+    "segmenter": (
+        "test_defect_IoU",
+        "test_MIoU",
+        "test_outline_IoU",
+        "test_absolute_accuracy",
+        "size_MB",
+        "ms_per_tuber",
+    ),
 }
 _CHAIN = ("outline_IoU", "defect_IoU", "absolute_accuracy", "no_defect_accuracy", "mean_error_points")
 
@@ -39,7 +46,9 @@ def run(job: Job) -> Summary:
     val, test = (rounded(scoring.figures(own, surveyor.card.defects)) for own in outcomes)
     chain = {"val": val, "test": test}
     write_json(job.out / METRICS, chain)
-    table = markdown([{"photos": side, **{key: own[key] for key in _CHAIN if key in own}} for side, own in chain.items()])
+    table = markdown(
+        [{"photos": side, **{key: own[key] for key in _CHAIN if key in own}} for side, own in chain.items()]
+    )
     sections.append(f"## The whole chain: {best['detector']}, then {best['segmenter']} in its boxes\n\n{table}")
     write_text(job.out / TABLE, "\n".join(sections))
     return best | flatten(chain) | {"candidate": hash_value(exports), "dataset": job.summary("split")["dataset"]}

@@ -22,7 +22,9 @@ def run(job: Job, settings: ConvertSettings) -> Summary:
     if lines := done.problems.listing(*NEEDS_FIXING).splitlines():
         shown = lines if len(lines) <= _PRINTED else [*lines[:_PRINTED], "..."]
         print(*shown, listed, sep="\n", file=sys.stderr)
-    share = f"{done.faulty_share:.1%} of the batch is faulty, limit {settings.max_set_aside:.1%} (convert.max_set_aside)"
+    share = (
+        f"{done.faulty_share:.1%} of the batch is faulty, limit {settings.max_set_aside:.1%} (convert.max_set_aside)"
+    )
     return {
         "files_in": len(files),
         "files_used": len(done.used),

@@ -17,7 +17,9 @@ from tubergrade.workflow.outputs import Job, Summary, check
 def run(job: Job) -> Summary:
     trained = job.summary("train_segmenter", job.item)
     recipe, defects = SegmenterRecipe(**trained["recipe"]), trained["defects"]
-    network = Exportable(load_weights(build(recipe.bare(), len(defects)), job.folder("train_segmenter", job.item))).eval()
+    network = Exportable(
+        load_weights(build(recipe.bare(), len(defects)), job.folder("train_segmenter", job.item))
+    ).eval()
     write_onnx(network, recipe.image_size, job.out / NETWORK, any_size=False)
     SegmenterCard(model=recipe.model, defects=defects, image_size=recipe.image_size, margin=MARGIN).write(job.out)
 

@@ -10,4 +10,8 @@ from tubergrade.workflow.outputs import PREVIEW, Job, Summary
 def run(job: Job) -> Summary:
     files = ingest(job.folder("raw", job.item), job.out)
     write_image(job.out / PREVIEW, sheet(list(read_thumbnails(job.out).values())[:48], 12))
-    return {"files": len(files), "photos": int((files.role == Role.PHOTO).sum()), "broken": int((files.fault != "").sum())}
+    return {
+        "files": len(files),
+        "photos": int((files.role == Role.PHOTO).sum()),
+        "broken": int((files.fault != "").sum()),
+    }

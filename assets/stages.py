@@ -1,0 +1,74 @@
+"""One asset for each step, or for each of its variants. An asset asks DVC to do the work, and shows the result."""
+
+import json
+from collections.abc import Sequence
+
+import dagster as dg
+
+from tubergrade.assets.keys import BATCHES, key_of
+from tubergrade.assets.metadata import metadata_of
+from tubergrade.assets.versions import STATE, Versions
+from tubergrade.errors import TubergradeError
+from tubergrade.workflow.champion import candidate_version, promote
+from tubergrade.workflow.graph import BATCH, PROMOTE, STEPS, Graph, Stage
+from tubergrade.workflow.staleness import stale_stages
+from tubergrade.workflow.versioning import reproduce
+from tubergrade.workflow.workspace import Workspace
+
+RAW = dg.AssetSpec("raw", description="The batches under data/raw", group_name="data", partitions_def=BATCHES)
+
+
+def build_assets(workspace: Workspace, graph: Graph) -> Sequence[dg.AssetsDefinition | dg.AssetSpec]:
+    versions = Versions(workspace, graph)
+    stages = [
+        stage for name, step in STEPS.items() for stage in ([Stage(name)] if step.each == BATCH else graph.of(name))
+    ]
+    return [RAW, *(_asset(workspace, graph, stage, versions.code(stage)) for stage in stages)]
+
+
+def _asset(workspace: Workspace, graph: Graph, stage: Stage, code_version: str) -> dg.AssetsDefinition:
+    step, key = stage.step, key_of(stage)
+    per_batch = [Stage(name) for name in step.inputs if STEPS[name].each == BATCH]
+
+    @dg.asset(
+        key=key,
+        description=step.about,
+        deps={key_of(source) for source in [*per_batch, *graph.inputs(stage)]} or [RAW.key],
+        group_name="data" if step.each == BATCH or step.name in ("split", "augment", "audit") else "models",
+        partitions_def=BATCHES if step.each == BATCH else None,
+        code_version=code_version,
+        check_specs=[dg.AssetCheckSpec(name, asset=key, blocking=blocking) for name, blocking in step.checks.items()],
+    )
+    def asset(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
+        own = Stage(step.name, context.partition_key) if step.each == BATCH else stage
+        try:
+            with workspace.locked():
+                return _materialize(workspace, own, context.instance)
+        except TubergradeError as error:
+            raise dg.Failure(str(error), allow_retries=False) from None
+
+    return asset
+
+
+def _materialize(workspace: Workspace, stage: Stage, instance: dg.DagsterInstance) -> dg.MaterializeResult[None]:
+    _, graph = workspace.sync()
+    if stage not in graph.stages:
+        raise TubergradeError(f"{stage} is no longer in this workspace; reload Dagster's definitions")
+    staged = Stage("compare") if stage.name == PROMOTE else stage
+    if staged in stale_stages(workspace, graph):
+        reproduce(workspace, staged)
+    # A model that was promoted before, and then rolled back, stays rolled back.
+    if stage.name == PROMOTE and candidate_version(workspace) is None:
+        promote(workspace)
+
+    versions = Versions(workspace, graph)
+    checks = workspace.summary(stage.name, stage.item)["checks"] if stage.step.checks else {}
+    severity = {True: dg.AssetCheckSeverity.ERROR, False: dg.AssetCheckSeverity.WARN}
+    return dg.MaterializeResult(
+        data_version=dg.DataVersion(str(versions.data(stage))),
+        metadata={**metadata_of(workspace, stage), STATE: json.dumps(versions.to_record(stage, instance))},
+        check_results=[
+            dg.AssetCheckResult(check_name=name, severity=severity[stage.step.checks[name]], **result)
+            for name, result in checks.items()
+        ],
+    )

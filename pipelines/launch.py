@@ -1,0 +1,48 @@
+"""Materialize stages from the command line, as runs that Dagster's UI shows like its own."""
+
+from collections.abc import Collection
+
+import dagster as dg
+
+from tubergrade.assets.keys import sync_partitions
+from tubergrade.assets.versions import Versions
+from tubergrade.errors import TubergradeError
+from tubergrade.pipelines.build import PREPARE, TRAIN, build_definitions, group_into_runs
+from tubergrade.workflow.graph import Graph, Stage
+from tubergrade.workflow.workspace import Workspace
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def instance_of(workspace: Workspace) -> dg.DagsterInstance:
+    return dg.DagsterInstance.from_config(str(workspace.dagster_home))
+
+
+def materialize(workspace: Workspace, graph: Graph, wanted: Collection[Stage], stale: Collection[Stage]) -> None:
+    """The wanted stages that are stale, or that Dagster's record is behind on. Every batch's errors come at once."""
+    definitions = build_definitions(workspace, graph)
+    with instance_of(workspace) as instance:
+        sync_partitions(instance, graph)
+        due = graph.downstream({*stale, *Versions(workspace, graph).behind(instance)}).intersection(wanted)
+        errors: list[str] = []
+        for partition, keys in group_into_runs(graph, due).items():
+            if partition or not errors:
+                job = definitions.resolve_job_def((PREPARE if partition else TRAIN).name)
+                options = {"partition_key": partition, "asset_selection": keys, "raise_on_error": False}
+                errors += _errors(job.execute_in_process(_QUIET, instance, **options))
+    if errors:
+        raise TubergradeError("\n".join(dict.fromkeys(errors)))
+
+
+def _errors(result: dg.ExecuteInProcessResult) -> list[str]:
+    failed = [
+        c for c in result.get_asset_check_evaluations() if not c.passed and c.severity is dg.AssetCheckSeverity.ERROR
+    ]
+    errors = [f"{c.asset_key.to_user_string()} failed its {c.check_name} check: {c.description}" for c in failed]
+    for event in result.get_step_failure_events():
+        failure = event.step_failure_data
+        if failure.user_failure_data:
+            errors.append(str(failure.user_failure_data.description))
+        elif failure.error and failure.error.cls_name != "DagsterAssetCheckFailedError":
+            errors.append(failure.error.to_string())
+    return errors or ([] if result.success else ["the run was interrupted; run again to go on from there"])

@@ -1,0 +1,28 @@
+"""The whole pipeline on the built-in sample. Run again, it goes on from where it stopped."""
+
+import tempfile
+from pathlib import Path
+
+from tubergrade.cli import photos, pipeline
+from tubergrade.errors import TubergradeError
+from tubergrade.synthetic.sample import write_sample
+from tubergrade.workflow.create import create
+from tubergrade.workflow.params import PARAMS
+from tubergrade.workflow.workspace import Workspace
+
+_BATCH, _PHOTOS, _LOT = "synthetic", 160, 12
+
+
+def demo(place: Path, folder: Path) -> int:
+    workspace = Workspace.find(folder) if (folder / PARAMS).exists() else create(folder, "quick")
+    if set(workspace.batches()) - {_BATCH}:
+        raise TubergradeError(f"{folder} is a workspace with photos of its own; name a new folder for the demo")
+    if not workspace.batches():
+        print(f"Rendering {_PHOTOS} synthetic photos", flush=True)
+        with tempfile.TemporaryDirectory() as sample:
+            write_sample(Path(sample), _PHOTOS)
+            pipeline.add(folder, Path(sample), _BATCH)
+    pipeline.run(folder)
+    print(f"\nThese figures are from synthetic photos, which are easier than real ones. Grading {_LOT} new ones:")
+    write_sample(folder / "lot", _LOT, seed=1)
+    return photos.grade(folder, [folder / "lot" / "images"], folder / "graded", masks=True)

@@ -1,0 +1,22 @@
+"""The commands that take things out of a workspace."""
+
+from pathlib import Path
+
+from tubergrade.cli.pipeline import run
+from tubergrade.datasets.export import export_dataset
+from tubergrade.datasets.samples import SPLITS
+from tubergrade.workflow.champion import export_model
+from tubergrade.workflow.datasets import side_of
+from tubergrade.workflow.workspace import Workspace
+
+
+def dataset(place: Path, out: Path, form: str) -> None:
+    workspace = Workspace.find(place)
+    run(place, "split")
+    sides, names = {side: side_of(workspace, side) for side in SPLITS}, workspace.summary("split")
+    export_dataset(sides, names["classes"], names["defects"], form, out)
+    print(f"Wrote {', '.join(f'{len(samples)} {side}' for side, samples in sides.items())} photos to {out}")
+
+
+def model(place: Path, out: Path) -> None:
+    print(f"Wrote version {export_model(Workspace.find(place), out)} to {out}")

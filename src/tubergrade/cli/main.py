@@ -1,0 +1,105 @@
+"""The command line's arguments. Each command imports what it needs only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+
+from tubergrade import __version__
+from tubergrade.errors import TubergradeError
+from tubergrade.workflow.graph import STEPS
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = vars(_parser().parse_args(argv))
+    module, function = arguments.pop("handler").split(".")
+    try:
+        return getattr(import_module(f"tubergrade.cli.{module}"), function)(**arguments) or 0
+    except (TubergradeError, OSError) as error:
+        print(f"tubergrade: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("tubergrade", description="From labelled potato photos to a graded lot.")
+    parser.add_argument(
+        "-C", dest="place", type=Path, default=Path(), metavar="DIR", help="the workspace (default: here)"
+    )
+    parser.add_argument("--version", action="version", version=f"tubergrade {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        name: str, handler: str, about: str, among: argparse._SubParsersAction = commands
+    ) -> Callable[..., object]:
+        own = among.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
+        own.set_defaults(handler=handler)
+        return own.add_argument
+
+    add = command("demo", "demo.demo", "train on the synthetic sample, and grade a lot")
+    add("folder", type=Path, nargs="?", default=Path("demo"), metavar="DIR", help="its workspace (default: demo)")
+
+    add = command("init", "pipeline.init", "make a workspace")
+    add("folder", type=Path, metavar="DIR")
+    add("--profile", choices=("quick", "line", "paper"), default="line", help="its first params (default: line)")
+
+    add = command("add", "pipeline.add", "copy a folder or a zip of labelled photos in, as a batch")
+    add("source", type=Path, metavar="SOURCE")
+    add("--batch", metavar="NAME", help="default: the source's name")
+    add("--encoding", help="of its classes.txt, its metadata.csv and the names in a zip, as in gbk (default: utf-8)")
+
+    add = command("run", "pipeline.run", "bring what is stale up to date")
+    add("step", nargs="?", default="promote", metavar="STEP", help=f"stop after it: {', '.join(STEPS)}")
+    add("--set", dest="changes", action="append", default=[], metavar="KEY=VALUE", help="edit params.yaml first")
+
+    command("status", "pipeline.status", "show what is stale, and why")
+    command("compare", "pipeline.compare", "show the table of variants")
+    add = command("promote", "pipeline.promote", "make the best model, or an earlier one, the one that grade uses")
+    add("--version", type=int, metavar="N")
+
+    add = command("ui", "pipeline.ui", "serve Dagster and MLflow on loopback")
+    add("--dagster-port", type=_number(int, 1, 65535), default=3000, metavar="PORT")
+    add("--mlflow-port", type=_number(int, 1, 65535), default=5000, metavar="PORT")
+
+    exports = commands.add_parser("export", help="write the dataset or the model").add_subparsers(required=True)
+    add = command("dataset", "export.dataset", "write the split dataset for other tools", exports)
+    add("out", type=Path, metavar="OUT")
+    add("--format", dest="form", choices=("coco", "yolo", "voc"), required=True)
+    add = command("model", "export.model", "write the promoted model as one self-contained folder", exports)
+    add("out", type=Path, metavar="OUT")
+
+    add = command("grade", "photos.grade", "grade photos, and write tubers.csv, lot.json and report.html")
+    add("inputs", type=Path, nargs="+", metavar="INPUT", help="photos, or folders of them")
+    add("--out", type=Path, required=True)
+    add("--model", type=Path, metavar="FOLDER", help="from `export model` (default: the workspace's promoted model)")
+    add("--masks", action="store_true", help="also write masks/<stem>.png")
+    add("--confidence", type=_number(float, 0, 1), help="default: the threshold chosen on validation")
+
+    add = command("matte", "photos.matte", "cut one tuber out of a photo, by closed-form matting")
+    add("image", type=Path, metavar="IMAGE")
+    add("--box", type=_box, metavar="X0,Y0,X1,Y1")
+    add("--scribbles", "--trimap", dest="seeds", type=Path, metavar="PNG", help="white is tuber, black is background")
+    add("--out", type=Path, required=True, metavar="ALPHA.png")
+
+    command("models", "photos.models", "list every model's name")
+    command("step", "stage.step", "run one stage; this is what DVC calls")("name", metavar="STAGE")
+    return parser
+
+
+def _number(kind: Callable[[str], float], lowest: float, highest: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not lowest <= kind(text) <= highest:
+            raise argparse.ArgumentTypeError(f"must be from {lowest} to {highest}")
+        return kind(text)
+
+    return number
+
+
+def _box(text: str) -> tuple[float, ...]:
+    try:
+        x0, y0, x1, y1 = map(float, text.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError("needs four numbers, as in 10,20,300,240") from None
+    return x0, y0, x1, y1

@@ -1,0 +1,22 @@
+train_detector:
+  small:
+    model: timm-yolo
+    backbone: mobilenetv3_large_100.ra_in1k
+    pretrained: true
+    image_size: 256
+    epochs: 8
+    batch_size: 8
+    lr: 0.002
+    backbone_lr_share: 0.35
+    class_loss: 1.5
+
+train_segmenter:
+  small:
+    model: timm-unet
+    backbone: mobilenetv4_conv_small.e2400_r224_in1k
+    pretrained: true
+    image_size: 160
+    epochs: 8
+    tubers_per_epoch: 1500
+    batch_size: 8
+    lr: 0.004

@@ -1,0 +1,80 @@
+"""A workspace's MLflow store: embedded SQLite, or the server that MLFLOW_TRACKING_URI names."""
+
+import logging
+import os
+import re
+import sqlite3
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, Run, RunTag
+
+PORT_VARIABLE = "TUBERGRADE_MLFLOW_PORT"  # for links to the embedded store
+
+# It announces each step of making its tables.
+for _library in ("mlflow", "alembic"):
+    logging.getLogger(_library).setLevel(logging.ERROR)
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self._folder = root / "mlruns"
+        self.remote = os.environ.get("MLFLOW_TRACKING_URI")
+        self.uri = self.remote or f"sqlite:///{self._folder / 'mlflow.db'}"
+        if not self.remote:
+            self._folder.mkdir(exist_ok=True)
+        self.client = MlflowClient(self.uri)
+        self.served = self.uri.startswith("http")
+        local = f"http://127.0.0.1:{os.environ.get(PORT_VARIABLE, 5000)}"
+        # Without a password, which would otherwise stand in every link.
+        self.url = re.sub(r"//[^/]*@", "//", self.uri.rstrip("/")) if self.served else local
+        if not self.remote:
+            self._follow_move()
+
+    def run(self, experiment: str, name: str, key: str) -> Run:
+        """The run with this key, begun if there is none, so that publishing twice makes no second one."""
+        known = self.client.get_experiment_by_name(experiment)
+        if known and known.lifecycle_stage == "deleted":
+            self.client.restore_experiment(known.experiment_id)
+        location = None if self.served else (self._folder / experiment).as_uri()
+        experiment_id = known.experiment_id if known else self.client.create_experiment(experiment, location)
+        runs = self.client.search_runs([experiment_id], f"tags.`tubergrade.key` = '{key}'")
+        return runs[0] if runs else self.client.create_run(experiment_id, tags={"tubergrade.key": key}, run_name=name)
+
+    def log(
+        self,
+        run: Run,
+        params: Mapping[str, object],
+        metrics: Iterable[tuple[str, float, int]],
+        files: Iterable[Path],
+        tags: Mapping[str, str],
+    ) -> None:
+        """The tags come last, so that they can mark the rest as done."""
+        run_id, now = run.info.run_id, time.time_ns() // 10**6
+        # MLflow allows few signs in a metric's name, and a class may have any.
+        entries = [
+            Metric(re.sub(r"[^\w/ -]|(?<![^/])/|/$", "_", name)[:250], value, now, step)
+            for name, value, step in metrics
+        ]
+        self.client.log_batch(run_id, entries, [Param(key, str(value)) for key, value in params.items()])
+        for path in files:
+            self.client.log_artifact(run_id, str(path))
+        self.client.set_terminated(run_id)
+        self.client.log_batch(run_id, tags=[RunTag(key, value) for key, value in tags.items()])
+
+    def link(self, run: Run, artifact: str = "") -> str:
+        page = f"{self.url}/#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
+        return f"{page}/artifacts/{artifact}" if artifact else page
+
+    def _follow_move(self) -> None:
+        """MLflow stores artifacts' paths absolute, and has no call to change them when a workspace moves."""
+        for experiment in self.client.search_experiments(filter_string="name LIKE 'tubergrade-%'"):
+            old, new = experiment.artifact_location, (self._folder / experiment.name).as_uri()
+            if old != new and old.startswith("file:"):
+                with closing(sqlite3.connect(self._folder / "mlflow.db")) as database, database:
+                    for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+                        update = f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?"
+                        database.execute(update, (old, new, experiment.experiment_id))

@@ -1,0 +1,95 @@
+"""Publish stages' outputs to MLflow. It reads the outputs alone, and doing it twice changes nothing."""
+
+import csv
+import subprocess
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from mlflow.entities import Run
+from mlflow.exceptions import MlflowException
+
+from tubergrade.files import hash_value, read_json
+from tubergrade.tracking.store import Store
+from tubergrade.workflow.graph import DETECTOR, SEGMENTER, Stage
+from tubergrade.workflow.outputs import CURVE, MANIFEST, METRICS, Outputs
+
+_EXPERIMENTS = {DETECTOR: "tubergrade-detectors", SEGMENTER: "tubergrade-segmenters"}
+_AUDIT = "audit.html"
+
+
+def publish(outputs: Outputs, stage: Stage) -> str | None:
+    """Returns the stage's page in MLflow. A server that is down costs no training: a later call catches up."""
+    try:
+        store = Store(outputs.root)
+        if stage.name == "audit":
+            return store.link(_dataset_run(store, outputs), _AUDIT)
+        if stage.step.each not in _EXPERIMENTS:
+            return store.url
+        run = _training_run(store, outputs, Stage(stage.step.each, stage.item))
+        if stage.name.startswith("evaluate_"):
+            _add_evaluation(store, outputs, stage, run)
+        return store.link(run)
+    except MlflowException as error:
+        print(f"{stage} is not in MLflow yet ({str(error)[:200]}); materialize it again to retry", file=sys.stderr)
+        return None
+
+
+def _dataset_run(store: Store, outputs: Outputs) -> Run:
+    split, version = outputs.summary("split"), str(outputs.version("audit"))
+    run = store.run("tubergrade-datasets", split["dataset"][:8], split["dataset"])
+    if run.data.tags.get("tubergrade.audit") != version:
+        counts = [
+            (key, value, 0) for key, value in (split | outputs.summary("audit")).items() if isinstance(value, int)
+        ]
+        tags = {"dataset": split["dataset"], "test_set": split["test_set"], **_commit(outputs)}
+        store.log(run, {}, counts, [outputs.folder("audit") / _AUDIT], tags | {"tubergrade.audit": version})
+    return run
+
+
+def _training_run(store: Store, outputs: Outputs, stage: Stage) -> Run:
+    folder, key = (
+        outputs.folder(stage.name, stage.item),
+        hash_value([stage.item, outputs.version(stage.name, stage.item)]),
+    )
+    run = store.run(_EXPERIMENTS[stage.name], stage.item, key)
+    if "variant" not in run.data.tags:
+        with (folder / CURVE).open(encoding="utf-8") as file:
+            curve = [
+                (name, float(row[name]), int(row["epoch"])) for row in csv.DictReader(file) for name in list(row)[1:]
+            ]
+        files = [path for path in folder.iterdir() if path.name != MANIFEST]
+        recipe = outputs.summary(stage.name, stage.item)["recipe"]
+        store.log(run, recipe, curve, files, {**_commit(outputs), "variant": stage.item})
+    return run
+
+
+def _add_evaluation(store: Store, outputs: Outputs, stage: Stage, run: Run) -> None:
+    version = str(outputs.version(stage.name, stage.item))
+    if run.data.tags.get("tubergrade.evaluation") == version:
+        return
+    folder, summary = outputs.folder(stage.name, stage.item), outputs.summary(stage.name, stage.item)
+    exported = outputs.folder(stage.step.inputs[0], stage.item)
+    files = [path for place in (folder, exported) for path in place.iterdir() if path.name != MANIFEST]
+    tags = {key: summary[key] for key in ("dataset", "test_set")}
+    tags["mlflow.note.content"] = f"[The dataset's audit]({store.link(_dataset_run(store, outputs), _AUDIT)})"
+    store.log(run, {}, _metrics(read_json(folder / METRICS)), files, tags | {"tubergrade.evaluation": version})
+
+
+def _metrics(scores: dict[str, Any]) -> Iterator[tuple[str, float, int]]:
+    """`val_` names belong to the curves, so the exported model's validation figures are `exported_val_`."""
+    for side, prefix in (("val", "exported_val"), ("test", "test")):
+        figures = scores.pop(side)
+        classes = figures.pop("classes", {})
+        yield from ((f"{prefix}_{name}", value, 0) for name, value in figures.items())
+        for label, own in classes.items() if side == "test" else ():
+            yield from ((f"test_by_class/{label}/{name}", value, 0) for name, value in own.items())
+    yield from ((name, value, 0) for name, value in scores.items())
+
+
+def _commit(outputs: Outputs) -> dict[str, str]:
+    def git(*arguments: str) -> str:
+        return subprocess.run(["git", *arguments], cwd=outputs.root, capture_output=True, text=True).stdout.strip()
+
+    commit, edits = git("rev-parse", "--verify", "--quiet", "HEAD"), git("status", "--porcelain")
+    return {"mlflow.source.git.commit": commit, "uncommitted_changes": str(bool(edits)).lower()}
