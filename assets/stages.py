@@ -1,7 +1,7 @@
 """One asset for each step, or for each of its variants. An asset asks DVC to do the work, and shows the result."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import dagster as dg
 
@@ -39,11 +39,11 @@ def _asset(workspace: Workspace, graph: Graph, stage: Stage, code_version: str) 
         code_version=code_version,
         check_specs=[dg.AssetCheckSpec(name, asset=key, blocking=blocking) for name, blocking in step.checks.items()],
     )
-    def asset(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
+    def asset(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
         own = Stage(step.name, context.partition_key) if step.each == BATCH else stage
         try:
             with workspace.locked():
-                return _materialize(workspace, own, context.instance)
+                yield _materialize(workspace, own, context.instance)
         except TubergradeError as error:
             raise dg.Failure(str(error), allow_retries=False) from None
 

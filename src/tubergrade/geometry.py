@@ -26,8 +26,9 @@ def overlap(first: ArrayLike, second: ArrayLike) -> Array:
 
 def iou(first: ArrayLike, second: ArrayLike) -> Array:
     """Intersection over union of each of N boxes with each of M, as (N, M)."""
-    shared = overlap(first, second)
-    return shared / np.maximum(area(first).reshape(-1, 1) + area(second).reshape(1, -1) - shared, 1e-12)
+    a, b = np.reshape(first, (-1, 4)), np.reshape(second, (-1, 4))
+    shared = overlap(a, b)
+    return shared / np.maximum(area(a)[:, None] + area(b) - shared, 1e-12)
 
 
 def bounds(points: ArrayLike) -> Box:

@@ -6,6 +6,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
+from itertools import takewhile
+from operator import eq
 from pathlib import Path, PurePosixPath
 
 from tubergrade.errors import TubergradeError
@@ -129,7 +131,7 @@ class Photos:
 
 
 def _shared(first: Iterable[str], second: Iterable[str]) -> int:
-    return len(os.path.commonprefix([list(first), list(second)]))
+    return len(list(takewhile(bool, map(eq, first, second))))
 
 
 def _nearest(photos: list[PurePosixPath], label: PurePosixPath) -> str | None:

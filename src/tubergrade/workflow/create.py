@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from tubergrade.errors import TubergradeError
@@ -14,8 +15,6 @@ _TEMPLATES = Path(__file__).parents[1] / "templates"
 
 def create(folder: Path, profile: str) -> Workspace:
     """A new git repository gets a first commit, which DVC's experiments need; an existing one is left to its owner."""
-    from dvc.repo import Repo
-
     root = folder.resolve()
     files = template_files(profile)
     if taken := [name for name in (*files, "dvc.yaml") if (root / name).exists() and not name.endswith(".gitignore")]:
@@ -25,21 +24,21 @@ def create(folder: Path, profile: str) -> Workspace:
     own_repository = not (root / ".git").exists()
     root.mkdir(parents=True, exist_ok=True)
     if own_repository:
-        _git(root, "init", "--initial-branch=main")
+        _run(root, "git", "init", "--initial-branch=main")
     for name, text in files.items():
         (root / name).parent.mkdir(exist_ok=True)
         with (root / name).open("a", encoding="utf-8") as file:
             file.write("\n" * bool(file.tell()) + text)
     if not (root / ".dvc").exists():
-        Repo.init(str(root)).close()
+        _run(root, sys.executable, "-m", "dvc", "init", "--quiet")
     with repository(root) as repo, repo.config.edit() as config:
         config["core"] |= {"analytics": False, "check_update": False}
     workspace = Workspace(root)
     workspace.sync()
     if own_repository:
-        _git(root, "add", "--", *files, ".dvc", "dvc.yaml", "code.yaml")
+        _run(root, "git", "add", "--", *files, ".dvc", "dvc.yaml", "code.yaml")
         author = ["-c", "user.name=tubergrade", "-c", "user.email=tubergrade@localhost", "-c", "commit.gpgsign=false"]
-        _git(root, *author, "commit", "--no-verify", "--message=Start a tubergrade workspace")
+        _run(root, "git", *author, "commit", "--no-verify", "--message=Start a tubergrade workspace")
     return workspace
 
 
@@ -55,7 +54,7 @@ def template_files(profile: str) -> dict[str, str]:
     return files | {PARAMS: files[PARAMS].replace("# PROFILE\n", training)}
 
 
-def _git(root: Path, *arguments: str) -> None:
-    result = subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True)
+def _run(root: Path, *command: str) -> None:
+    result = subprocess.run(command, cwd=root, capture_output=True, text=True)
     if result.returncode:
-        raise TubergradeError(f"git failed in {root}: {result.stderr.strip()}")
+        raise TubergradeError(f"{root} cannot be set up: {result.stderr.strip()}")
