@@ -54,7 +54,7 @@ class ASPP(nn.Module):
 
     def __init__(self, channels: int, rates: Sequence[int] = (6, 12, 18)) -> None:
         super().__init__()
-        narrow = channels // 8
+        narrow = channels // 4
         dilated = (conv(channels, narrow, 3, dilation=rate, activation=nn.SiLU) for rate in rates)
         self.branches = nn.ModuleList([conv(channels, narrow, activation=nn.SiLU), *dilated])
         self.pooled = nn.Conv2d(channels, narrow, 1)

@@ -1,0 +1,33 @@
+"""The programs that users run."""
+
+import subprocess
+
+from tubergrade.workflow.versioning import tools_environment
+
+# Random weights, since tests download none; enough training to find the synthetic tubers.
+TINY = [
+    "augment.copies=[flip, brightness]",
+    "train_detector={small: {model: timm-yolo, backbone: mobilenetv4_conv_small_050, pretrained: false,"
+    " image_size: 128, min_tuber_size: 0, epochs: 30, batch_size: 8, lr: 0.004}}",
+    "train_segmenter={small: {model: timm-unet, backbone: mobilenetv4_conv_small_050, pretrained: false,"
+    " image_size: 64, epochs: 8, batch_size: 8, lr: 0.01}}",
+]
+
+
+def call(folder, *command, fails=False):
+    """What it printed."""
+    options = {"env": tools_environment(), "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    result = subprocess.run(list(map(str, command)), cwd=folder, timeout=900, **options)
+    assert bool(result.returncode) == fails, result.stdout
+    return result.stdout
+
+
+def tubergrade(folder, *arguments, fails=False):
+    printed = call(folder, "tubergrade", *arguments, fails=fails)
+    assert "Traceback" not in printed
+    return printed
+
+
+def stages_run(printed):
+    """Each stage prints its name on a line of its own."""
+    return {line for line in printed.splitlines() if line and " " not in line}

@@ -1,0 +1,108 @@
+"""Masks and shapes."""
+
+import base64
+
+import numpy as np
+import pytest
+from builders import BOX, encoded, labelme, marks, photo, voc, write
+from PIL import Image
+from pycocotools import mask as rle
+
+from tubergrade.datasets.settings import ConvertSettings
+from tubergrade.datasets.survey import names_in
+from tubergrade.geometry import fill
+from tubergrade.images import read_mask
+
+LABELMAP = "# label:color_rgb:parts:actions\nbackground:0,0,0::\nsound:0,200,0::\ncrack:255,0,0::\n"
+COLOURS = np.array([(0, 0, 0), (0, 200, 0), (255, 0, 0), (9, 9, 200)], np.uint8)
+TRIANGLE = [[10, 20], [50, 20], [30, 44]]
+
+
+def palette(mask):
+    image = Image.fromarray(mask)
+    image.putpalette(COLOURS.tobytes())
+    return encoded(image)
+
+
+@pytest.mark.parametrize(
+    ("files", "value"),
+    [
+        ({"masks/a.png": encoded(marks())}, 2),
+        ({"masks/a.png": palette(marks(3))}, 3),
+        ({"masks/a.png": encoded(np.dstack([marks()] * 3))}, 2),
+        ({"images/a_mask.png": encoded(COLOURS[marks()]), "labelmap.txt": LABELMAP}, 3),
+        ({"masks/a.png": palette(marks()), "labelmap.txt": "\ufeff" + LABELMAP.replace("\n", "\r\n")}, 3),
+    ],
+)
+def test_each_kind_of_mask_gives_the_tuber_and_its_defect(read, files, value):
+    (sample,) = read({"images/a.jpg": photo(), **files}).samples
+    assert [(tuber.label, tuber.box) for tuber in sample.tubers] == [("tuber", BOX)]
+    assert (read_mask(sample.mask) == marks(value)).all()
+    assert (fill(sample.tubers[0].outline, (0, 0, 80, 60)) == (marks() > 0)).all()
+
+
+def test_a_black_and_white_mask_alone_gives_outlines_and_no_defects(read):
+    (sample,) = read({"a.jpg": photo(), "a_mask.png": encoded((marks() > 0) * np.uint8(255))}).samples
+    assert sample.tubers[0].box == BOX and sample.mask is None
+
+
+def test_white_spots_inside_boxes_are_defects(read):
+    (sample,) = read({"a.jpg": photo(), "a.xml": voc(), "a_mask.png": encoded((marks() > 1) * np.uint8(255))}).samples
+    assert (read_mask(sample.mask) == 2).sum() == 60 and sample.tubers[0].outline is None
+
+
+@pytest.mark.parametrize(("mask", "text"), [(COLOURS[marks()][:30], "80x30"), (COLOURS[marks(3)], "9,9,200")])
+def test_a_mask_of_another_size_or_colour_is_reported(read, mask, text):
+    result = read({"a.jpg": photo(), "a_mask.png": encoded(mask), "labelmap.txt": LABELMAP})
+    assert text in result.problems["a_mask.png"] and not result.samples
+
+
+def test_touching_tubers_are_flagged_unless_instances_part_them(read):
+    ys, xs = np.mgrid[:60, :80]
+    instances = (np.hypot(xs - 24, ys - 30) < 17) + 2 * (np.hypot(xs - 55, ys - 30) < 17)
+    files = {"a.jpg": photo(), "SegmentationClass/a.png": encoded(np.uint8(instances > 0))}
+    assert read(files).problems["a.jpg"].startswith("touching")
+    parted = read(files | {"SegmentationObject/a.png": encoded(np.uint8(instances.clip(0, 2)))})
+    assert len(parted.samples[0].tubers) == 2 and not parted.problems
+
+
+def test_labelme_shows_a_defect_that_was_drawn_before_its_tuber(read):
+    shapes = labelme(("scab", "rectangle", [[34, 30], [26, 24]]), ("rot", "polygon", TRIANGLE), image="..\\images\\a.jpg")
+    (sample,) = read({"images/a.jpg": photo(), "json/renamed.json": shapes}).samples
+    assert [(tuber.label, tuber.box) for tuber in sample.tubers] == [("rot", BOX)]
+    assert (read_mask(sample.mask) == 2).sum() == 48
+    assert fill(sample.tubers[0].outline, (0, 0, 80, 60)).sum() == pytest.approx(480, rel=0.1)
+
+
+def test_labelme_circles_masks_and_lines(read):
+    patch = {"mask": base64.b64encode(encoded(np.tri(10, dtype=np.uint8) * 255)).decode()}
+    shapes = labelme(
+        ("rot", "circle", [[20, 30], [26, 38]]), ("health", "mask", [[60, 5], [69, 14]], patch), ("rot", "line", TRIANGLE)
+    )
+    result = read({"a.jpg": photo(), "a.json": shapes})
+    assert result.tubers == {"a.jpg": [("rot", (10, 20, 30, 40)), ("health", (60, 5, 70, 15))]}
+    assert "the line 'rot'" in result.problems["a.json"]
+
+
+@pytest.mark.parametrize("compressed", [True, False])
+def test_coco_polygons_and_run_lengths(read, compressed):
+    spot = np.asfortranarray(marks() == 2)
+    runs = np.diff([0, *np.flatnonzero(np.diff(spot.ravel("F"))) + 1, spot.size]).tolist()
+    counts = rle.encode(spot.view(np.uint8))["counts"].decode() if compressed else runs
+    document = {
+        "images": [{"id": 1, "file_name": "a.jpg", "width": 80, "height": 60}],
+        "categories": [{"id": 1, "name": "rot"}, {"id": 2, "name": "crack"}],
+        "annotations": [
+            {"image_id": 1, "category_id": 2, "segmentation": {"size": [60, 80], "counts": counts}},
+            {"image_id": 1, "category_id": 1, "segmentation": [np.ravel(TRIANGLE).tolist()]},
+        ],
+    }
+    result = read({"images/a.jpg": photo(), "annotations/instances.json": document})
+    assert result.tubers == {"images/a.jpg": [("rot", BOX)]}
+    assert ((read_mask(result.samples[0].mask) == 3) == spot).all()
+
+
+def test_names_are_found_with_defects_apart_from_classes(tmp_path):
+    shapes = labelme(("scab", "rectangle", [[26, 24], [34, 30]]), ("Rot", "polygon", TRIANGLE))
+    files = {"a.jpg": photo(), "a.json": shapes, "b.jpg": photo(1), "b.xml": voc((" rot", BOX), ("Rot", BOX))}
+    assert names_in([write(tmp_path, files)], ConvertSettings()) == (["Rot"], ["scab"])

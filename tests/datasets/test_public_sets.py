@@ -1,0 +1,35 @@
+"""These need the public sets that docs/results.md names, in the folder TUBERGRADE_DATA."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from builders import Read
+
+from tubergrade.datasets.ingest import read_thumbnails
+from tubergrade.datasets.ledger import Ledger
+from tubergrade.datasets.settings import ConvertSettings, SplitSettings
+from tubergrade.datasets.split import split
+from tubergrade.datasets.survey import names_in
+
+
+def read_set(folder, tmp_path):
+    (link := tmp_path / folder.name).symlink_to(folder)
+    return Read(link, *names_in([link], ConvertSettings()))
+
+
+def test_voc_gives_1096_boxes_and_two_reported(shared_data, tmp_path):
+    result = read_set(shared_data / "voc", tmp_path)
+    assert sum(map(len, result.tubers.values())) == 1096
+    assert sum("no area" in problem.message for problem in result.done.problems) == 2
+
+
+def test_no_source_name_of_the_potatoes_is_on_two_sides(shared_data, tmp_path):
+    result = read_set(shared_data / "potatoes", tmp_path)
+    assigned = split(result.samples, read_thumbnails(result.out), Ledger(0), SplitSettings())
+    folders, sides = defaultdict(set), defaultdict(set)
+    for sample, own in zip(result.samples, assigned, strict=True):
+        name = Path(sample.source).name.partition(".rf.")[0]
+        folders[name].add(Path(sample.source).parts[0])
+        sides[name].add(own.side)
+    assert sum(len(own) > 1 for own in folders.values()) == 91
+    assert all(len(own) == 1 for own in sides.values())

@@ -1,0 +1,118 @@
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from builders import Read, encoded, pixels, write
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tubergrade.datasets.groups import leaks
+from tubergrade.datasets.ingest import read_thumbnails
+from tubergrade.datasets.ledger import Ledger
+from tubergrade.datasets.samples import SPLITS, Sample, Tuber
+from tubergrade.datasets.settings import SplitSettings
+from tubergrade.datasets.split import split
+from tubergrade.errors import TubergradeError
+from tubergrade.images import read_rgb
+from tubergrade.synthetic.tuber import render_tuber
+
+THUMBNAILS = {str(number): pixels(number, (48, 48)) for number in range(1804)}
+
+
+def sample(number, name=None, label="health", **metadata):
+    tubers = (Tuber((0, 0, 9, 9), label),)
+    return Sample("b", name or f"{number}.jpg", Path(), str(number), (80, 60), tubers, metadata=metadata)
+
+
+def sides(samples, ledger=None, **options):
+    assigned = split(samples, THUMBNAILS, ledger or Ledger(0), SplitSettings(**options))
+    assert not leaks([(s, own.side, own.group) for s, own in zip(samples, assigned, strict=True)])
+    return {s.source: own.side for s, own in zip(samples, assigned, strict=True)}
+
+
+def groups_of(folder, images):
+    files = {f"{name}.jpg": data for name, data in images.items()} | {f"{name}.txt": "" for name in images}
+    result = Read(write(folder / "b", files))
+    assigned = split(result.samples, read_thumbnails(result.out), Ledger(0), SplitSettings())
+    return {Path(s.source).stem: own.group for s, own in zip(result.samples, assigned, strict=True)}
+
+
+def test_the_papers_1804_photos_split_as_in_the_paper_and_by_class():
+    samples = [sample(n, label="rare" if n % 41 == 0 else f"class {n % 5}") for n in range(1804)]
+    placed = sides(samples)
+    assert Counter(placed.values()) == pytest.approx({"train": 1082, "val": 361, "test": 361}, abs=1)
+    rare = Counter(placed[s.source] for s in samples[::41])
+    assert rare == pytest.approx({"train": 26.4, "val": 8.8, "test": 8.8}, abs=1)
+    assert placed == sides(samples[::-1]) != sides(samples, seed=1)
+
+
+@settings(max_examples=8)
+@given(st.randoms(use_true_random=True), st.lists(st.integers(20, 1100), min_size=1, max_size=4))
+def test_no_photo_changes_sides_as_batches_arrive_and_labels_are_corrected(tmp_path_factory, rng, arrivals):
+    numbers = rng.sample(range(1200), 1200)
+    samples = [sample(n, f"{n // 2 if n < 300 else n}_jpg.rf.{n}.jpg", rng.choice("aaabbc")) for n in numbers]
+    path, before = tmp_path_factory.mktemp("ledger") / "splits.csv", {}
+    for count in [*sorted(arrivals), 1200]:
+        present = [replace(s, tubers=()) if rng.random() < 0.1 else s for s in rng.sample(samples[:count], count)]
+        now = sides(present, ledger := Ledger.read(path, 0))
+        ledger.write(path)
+        assert before.items() <= now.items()
+        before = now
+    shares = Counter(before.values())
+    assert [shares[side] / 12 for side in SPLITS] == pytest.approx([60, 20, 20], abs=1.5)
+
+
+@pytest.mark.parametrize("options", [{"group_pattern": r"tuber(\d+)_"}, {"group_column": "Lot"}])
+def test_a_users_groups_stay_together(options):
+    placed = sides([sample(n, f"tuber{n % 12}_{n}.jpg", lot=str(n % 12)) for n in range(60)], **options)
+    assert len({(name.split("_")[0], side) for name, side in placed.items()}) == 12
+
+
+def test_a_photo_that_links_two_sides_is_set_aside_and_training_gives_way():
+    samples, ledger = [sample(n, f"{n}.rf.a.jpg") for n in range(20)], Ledger(0)
+    placed = sides(samples, ledger)
+    trained, held = (next(s for s in samples if placed[s.source] == side) for side in ("train", "test"))
+    link = replace(sample(99, f"{held.pixels}.rf.b.jpg"), metadata={"lot": "x"})
+    samples = [replace(s, metadata={"lot": "x"}) if s is trained else s for s in samples]
+    changed = {link.source: "set aside", trained.source: "withheld"}
+    assert sides([*samples, link], ledger, group_column="lot") == placed | changed
+    assert sides(samples, ledger)[trained.source] == "withheld"
+
+
+def test_a_folders_own_split_is_trusted_only_when_asked():
+    samples = [sample(n, f"{('train', 'valid', 'test')[n % 3]}/{n}.jpg") for n in range(30)]
+    assert Counter(sides(samples).values())["train"] == 18
+    assert all(name.startswith(side) for name, side in sides(samples, trust_folders=True).items())
+
+
+def test_too_few_groups_is_an_error():
+    with pytest.raises(TubergradeError, match="too few groups"):
+        sides([sample(n, f"{n % 2}.rf.{n}.jpg") for n in range(10)])
+
+
+def test_the_leakage_check_sees_a_leak():
+    placed = [(sample(1, "a.rf.1.jpg"), "train", "x"), (sample(2, "a.rf.2.jpg"), "test", "y")]
+    assert leaks(placed) == ["b/a.rf.1.jpg"]
+
+
+@pytest.mark.parametrize("number", range(4))
+def test_resized_recompressed_and_flipped_copies_are_one_group(tmp_path, request, number):
+    rgb = read_rgb(request.getfixturevalue("sample") / "images" / f"synthetic-0-00{number}.jpg")
+    copies = [rgb, cv2.resize(rgb, (200, 150)), cv2.resize(rgb, (256, 256)), rgb[:, ::-1], np.rot90(rgb)]
+    images = {f"copy{n}": encoded(copy, "JPEG", quality=90 - 12 * n) for n, copy in enumerate(copies)}
+    groups = groups_of(tmp_path, images | {f"other{n}": encoded(pixels(n)) for n in range(3)})
+    assert len({groups[name] for name in images}) == 1 and len(set(groups.values())) == 4
+
+
+@pytest.mark.parametrize("length", [50, 130])
+def test_sound_tubers_at_one_spot_on_one_belt_stay_apart(tmp_path, length):
+    images = {}
+    for number in range(40):
+        sprite, belt = render_tuber(np.random.default_rng(number), "health", length), np.full((240, 320, 3), 30.0)
+        spot = belt[30 : 30 + len(sprite.alpha), 70 : 70 + len(sprite.alpha)]
+        spot += sprite.alpha[..., None] * (sprite.colour - spot)
+        images[str(number)] = encoded(belt.clip(0, 255).astype(np.uint8), "JPEG")
+    assert max(Counter(groups_of(tmp_path, images).values()).values()) <= 2
