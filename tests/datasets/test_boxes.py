@@ -9,7 +9,9 @@ from tubergrade.errors import TubergradeError
 from tubergrade.images import read_rgb
 
 ROT = [("rot", BOX)]
-CREATEML = [{"image": "a.jpg", "annotations": [{"label": "rot", "coordinates": {"x": 30, "y": 32, "width": 40, "height": 24}}]}]
+CREATEML = [
+    {"image": "a.jpg", "annotations": [{"label": "rot", "coordinates": {"x": 30, "y": 32, "width": 40, "height": 24}}]}
+]
 COCO = {
     "images": [{"id": 7, "file_name": "C:\\old\\a.jpg", "width": 80, "height": 60}],
     "categories": [{"id": 0, "name": "unused"}, {"id": 3, "name": "rot"}],
@@ -113,7 +115,13 @@ def test_one_error_lists_every_problem_with_its_fix(read):
 
 def test_gbk_names_are_right_or_refused(read):
     xml = ('<?xml version="1.0" encoding="GBK"?>' + voc(("腐烂", BOX))).encode("gbk")
-    files = {"a.jpg": photo(), "a.txt": f"0 {YOLO_ROW}", "classes.txt": "腐烂".encode("gbk"), "b.jpg": photo(1), "b.xml": xml}
+    files = {
+        "a.jpg": photo(),
+        "a.txt": f"0 {YOLO_ROW}",
+        "classes.txt": "腐烂".encode("gbk"),
+        "b.jpg": photo(1),
+        "b.xml": xml,
+    }
     with pytest.raises(TubergradeError, match=r"classes.txt is not utf-8.*day1: \{encoding: gbk"):
         read(files, classes=["腐烂"])
     tubers = read(files, classes=["腐烂"], batch={"encoding": "gbk"}).tubers
@@ -153,7 +161,9 @@ def test_a_photo_past_the_pixel_limit_is_refused(read):
 def test_every_colour_mode_gives_the_right_rgb(tmp_path, mode):
     grey = mode in ("L", "I;16")
     rgb = pixels()[..., [0, 0, 0]] if grey else pixels() // 51 * 51
-    image = Image.fromarray(rgb[..., 0].astype(np.uint16) * 257) if mode == "I;16" else Image.fromarray(rgb).convert(mode)
+    image = (
+        Image.fromarray(rgb[..., 0].astype(np.uint16) * 257) if mode == "I;16" else Image.fromarray(rgb).convert(mode)
+    )
     (path := tmp_path / "a").write_bytes(encoded(image, "JPEG" if mode == "CMYK" else "PNG", quality=100))
     assert np.abs(read_rgb(path).astype(int) - rgb).max() <= 2
 

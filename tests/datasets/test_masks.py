@@ -67,7 +67,9 @@ def test_touching_tubers_are_flagged_unless_instances_part_them(read):
 
 
 def test_labelme_shows_a_defect_that_was_drawn_before_its_tuber(read):
-    shapes = labelme(("scab", "rectangle", [[34, 30], [26, 24]]), ("rot", "polygon", TRIANGLE), image="..\\images\\a.jpg")
+    shapes = labelme(
+        ("scab", "rectangle", [[34, 30], [26, 24]]), ("rot", "polygon", TRIANGLE), image="..\\images\\a.jpg"
+    )
     (sample,) = read({"images/a.jpg": photo(), "json/renamed.json": shapes}).samples
     assert [(tuber.label, tuber.box) for tuber in sample.tubers] == [("rot", BOX)]
     assert (read_mask(sample.mask) == 2).sum() == 48
@@ -77,7 +79,9 @@ def test_labelme_shows_a_defect_that_was_drawn_before_its_tuber(read):
 def test_labelme_circles_masks_and_lines(read):
     patch = {"mask": base64.b64encode(encoded(np.tri(10, dtype=np.uint8) * 255)).decode()}
     shapes = labelme(
-        ("rot", "circle", [[20, 30], [26, 38]]), ("health", "mask", [[60, 5], [69, 14]], patch), ("rot", "line", TRIANGLE)
+        ("rot", "circle", [[20, 30], [26, 38]]),
+        ("health", "mask", [[60, 5], [69, 14]], patch),
+        ("rot", "line", TRIANGLE),
     )
     result = read({"a.jpg": photo(), "a.json": shapes})
     assert result.tubers == {"a.jpg": [("rot", (10, 20, 30, 40)), ("health", (60, 5, 70, 15))]}

@@ -59,7 +59,10 @@ def test_boxes_masks_and_outlines_follow_every_copy(tmp_path_factory, box, seed,
     assert [copy.copy for copy in copies] == ["original", "brightness", "contrast", "flip", "blur"]
     for copy in copies:
         grey, (tuber,) = read_rgb(folder / "first" / copy.image)[..., 0], with_outlines(copy, original).tubers
-        shown = [mask_bounds(grey > np.mean([grey.min(), grey.max()])), mask_bounds(read_mask(folder / "first" / copy.mask))]
+        shown = [
+            mask_bounds(grey > np.mean([grey.min(), grey.max()])),
+            mask_bounds(read_mask(folder / "first" / copy.mask)),
+        ]
         assert (iou(tuber.box, [*shown, bounds(tuber.outline)]) > 0.85).all()
     renamed = augment(replace(original, batch="later"), True, options, folder / "second")
     for copy, twin in zip(copies, renamed, strict=True):

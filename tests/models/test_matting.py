@@ -58,7 +58,10 @@ def test_a_small_trimap_gives_the_closed_form_solution():
 def test_scribbles_from_the_command_line(tmp_path):
     rgb, box, true = one_tuber(2)
     strokes = np.full(true.shape, 128, np.uint8)
-    strokes[~ndimage.binary_dilation(true, iterations=25)], strokes[ndimage.binary_erosion(true, iterations=25)] = 0, 255
+    strokes[~ndimage.binary_dilation(true, iterations=25)], strokes[ndimage.binary_erosion(true, iterations=25)] = (
+        0,
+        255,
+    )
     write_image(tmp_path / "a.png", rgb)
     write_image(tmp_path / "s.png", strokes)
     for seeds in (["--scribbles", "s.png"], ["--box", ",".join(map(str, box))]):
@@ -73,7 +76,10 @@ def test_a_box_outside_the_photo_is_an_error():
 
 def test_a_tuber_that_will_not_converge_is_reported_and_the_step_goes_on(tmp_path, monkeypatch):
     mask = np.pad(np.ones((24, 40), np.uint8), ((20, 16), (10, 30)))
-    write(tmp_path / "b", {"a.jpg": photo(), "a.xml": voc(), "b.jpg": photo(1), "b.xml": voc(), "b_mask.png": encoded(mask)})
+    write(
+        tmp_path / "b",
+        {"a.jpg": photo(), "a.xml": voc(), "b.jpg": photo(1), "b.xml": voc(), "b_mask.png": encoded(mask)},
+    )
     tubergrade(tmp_path, "init", "w")
     tubergrade(tmp_path / "w", "add", tmp_path / "b")
     workspace = Workspace.find(tmp_path / "w")

@@ -1,0 +1,56 @@
+# Each section configures the step with its name. After an edit, `tubergrade run` redoes only what it affects.
+format: 1
+
+convert:
+  classes: []  # a tuber's conditions; the first `tubergrade add` fills them in
+  defects: []  # the kinds of defect in masks, in the order of their values 2, 3, ...
+  aliases: {}  # other spellings, as in {rotten: rot}
+  batches: {}  # as in {day1: {encoding: gbk, drawn_on: stored}}
+  max_set_aside: 0.05  # a batch with a larger share of faulty files blocks training
+
+matte:
+  tuber_side: 256  # a larger tuber is matted on a copy this many pixels long
+
+split:
+  seed: 0
+  shares: [3, 1, 1]  # training, validation, test
+  group_pattern: null  # keeps photos together by a part of their names, as in 'tuber(\d+)_'
+  group_column: null  # or by a column of metadata.csv
+  trust_folders: false  # whether a batch's own train/, valid/ and test/ folders decide
+
+augment:
+  seed: 0
+  copies: [brightness, contrast, flip, blur]
+
+# Each entry is a variant: add another beside it to compare them. `tubergrade models` lists the models.
+train_detector:
+  small:
+    model: timm-yolo
+    backbone: mobilenetv3_large_100.ra_in1k
+    pretrained: true
+    image_size: 256
+    epochs: 8
+    batch_size: 8
+    lr: 0.002
+    backbone_lr_share: 0.35
+    class_loss: 1.5
+
+train_segmenter:
+  small:
+    model: timm-unet
+    backbone: mobilenetv4_conv_small.e2400_r224_in1k
+    pretrained: true
+    image_size: 160
+    epochs: 8
+    tubers_per_epoch: 1500
+    batch_size: 8
+    lr: 0.004
+
+# A starting point, not an official standard. Changing these retrains nothing.
+grade:
+  sound: [health, healthy, sound, fresh, tuber, potato]  # only these classes can pass
+  reject_words: [rot, rotten, rotted, rotting]  # a class with one of these words is a reject
+  downgrade_above: 0.05  # of the visible surface
+  reject_above: 0.1
+  mm_per_pixel: null
+  lot: {downgrade: 0.1, reject: 0.02}  # the largest shares of a lot's tubers

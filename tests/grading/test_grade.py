@@ -1,0 +1,107 @@
+"""With a small model, trained on the synthetic sample from random weights."""
+
+import csv
+import json
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from commands import call, tubergrade
+
+from tubergrade import Grader
+from tubergrade.errors import TubergradeError
+from tubergrade.geometry import iou
+from tubergrade.grading.surveyor import paint
+from tubergrade.images import read_mask, read_rgb
+from tubergrade.synthetic.scene import render_scene
+
+COLUMNS = "image,tuber,x0,y0,x1,y1,class,confidence,area_px,defect_px,damage_ratio,grade,reason,share_green,"
+HOSTILE = "=1+1<img src=x onerror=alert(1)>.jpg"
+
+
+@pytest.fixture(scope="module")
+def lot(tmp_path_factory, sample, model):
+    folder = tmp_path_factory.mktemp("lot")
+    photos = sorted((sample / "images").iterdir())
+    for name, source in zip(("x/a.jpg", "y/a.jpg", "b.jpg", HOSTILE), photos, strict=False):
+        (folder / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, folder / "in" / name)
+    (folder / "in" / "half.jpg").write_bytes(photos[0].read_bytes()[:3000])
+    tubergrade(folder, "grade", "in", "--out", "out", "--model", model, "--masks")
+    return folder
+
+
+def rows_of(lot):
+    with (lot / "out" / "tubers.csv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_unseen_tubers_are_found_and_outlined(model):
+    grader, found, outlines = Grader.load(model), [], []
+    for seed in range(10):
+        scene = render_scene(np.random.default_rng([7, seed]), (320, 240))
+        tubers = grader.grade(scene.rgb)
+        found += list(iou([box for box, _ in scene.tubers], [t.box for t in tubers]).max(1, initial=0) > 0.5)
+        measured, true = paint([t.surface for t in tubers], (320, 240)) > 0, scene.mask > 0
+        outlines.append((measured & true).sum() / (measured | true).sum())
+    assert np.mean(found) > 0.75 and np.mean(outlines) > 0.7
+
+
+def test_the_command_line_gives_what_python_gives(lot, model):
+    assert (lot / "out" / "tubers.csv").read_text().startswith(COLUMNS)
+    rows = [row for row in rows_of(lot) if row["image"] == "b.jpg"]
+    tubers = Grader.load(model).grade(read_rgb(lot / "in" / "b.jpg"))
+    assert [(row["class"], int(row["area_px"]), row["grade"]) for row in rows] == [
+        (tuber.label, tuber.area_px, tuber.grade) for tuber in tubers
+    ]
+    mask = read_mask(lot / "out" / "masks" / "b.png")
+    assert mask.shape == (240, 320) and rows
+    assert [(mask > n).sum() for n in (0, 1)] == [
+        sum(int(row[key]) for row in rows) for key in ("area_px", "defect_px")
+    ]
+    for row in rows:
+        assert float(row["damage_ratio"]) == pytest.approx(int(row["defect_px"]) / int(row["area_px"]), abs=1e-6)
+
+
+def test_a_broken_photo_is_listed_and_namesakes_stay_apart(lot):
+    summary = json.loads((lot / "out" / "lot.json").read_text())
+    assert summary["photos"] == 4 and list(summary["broken_photos"]) == ["half.jpg"]
+    assert summary["renamed_masks"] == {"y/a.jpg": "a~2.png"}
+    assert {row["image"] for row in rows_of(lot)} == {"x/a.jpg", "y/a.jpg", "b.jpg", f"'{HOSTILE}"}
+
+
+def test_overlapping_boxes_share_no_pixel(model, sample):
+    rgb, grader = read_rgb(sample / "images" / "synthetic-0-000.jpg"), Grader.load(model)
+    x0, y0, x1, y1 = grader.grade(rgb)[0].box
+    surfaces = grader.surveyor.survey(rgb, [(x0, y0, x1, y1), (x0 + 8, y0, x1 + 8, y1)])
+    areas = [surface.count(1) for surface in surfaces]
+    assert min(areas) > 0 and sum(areas) == np.count_nonzero(paint(surfaces, (320, 240)))
+
+
+def test_the_report_filters_and_keeps_names_as_text(lot, page):
+    page.goto((lot / "out" / "report.html").as_uri())
+    rows = rows_of(lot)
+    assert HOSTILE in page.inner_text("#gallery") and not page.locator("img[src=x]").count()
+    assert page.locator("#gallery figure:visible").count() == len(rows)
+    for grade in ("pass", "reject"):
+        page.select_option("[name=grade]", grade)
+        assert page.locator("#gallery figure:visible").count() == sum(row["grade"] == grade for row in rows)
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_grading_imports_neither_torch_nor_mlflow(lot, model):
+    script = "import sys; from tubergrade.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    printed = call(lot, sys.executable, "-c", script, "grade", "in/b.jpg", "--out", "one", "--model", model)
+    assert "openvino" in printed.split() and {"torch", "mlflow", "dagster", "dvc"}.isdisjoint(printed.split())
+
+
+def test_bad_input_is_a_clear_error(model, tmp_path):
+    with pytest.raises(TubergradeError, match="uint8 RGB"):
+        Grader.load(model).grade(np.zeros((9, 9, 3)))
+    with pytest.raises(TubergradeError, match="has no model.json"):
+        Grader.load(tmp_path)
+    (tmp_path / "model.json").write_text('{"format": 2}')
+    with pytest.raises(TubergradeError, match="newer tubergrade"):
+        Grader.load(tmp_path)

@@ -1,0 +1,70 @@
+"""Both UIs, in a real browser."""
+
+import json
+import re
+import socket
+import subprocess
+import time
+
+import psutil
+import pytest
+from commands import call
+from playwright.sync_api import expect
+from test_runs import behind, runs
+
+from tubergrade.workflow.params import edit_params
+from tubergrade.workflow.versioning import stop, tools_environment
+
+STALE = "{ assetNodes { assetKey { path } isPartitioned staleStatus } }"
+
+
+@pytest.fixture
+def served(workspace):
+    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
+        ports = [str(own.getsockname()[1]) for own in (first, second)]
+    command = ["tubergrade", "ui", "--dagster-port", ports[0], "--mlflow-port", ports[1]]
+    with subprocess.Popen(command, cwd=workspace, env=tools_environment(), stdout=subprocess.PIPE, text=True) as ui:
+        try:
+            yield ui, *(ui.stdout.readline().split()[1] for _ in ports)
+        finally:
+            stop(ui)
+
+
+def eventually(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(1)
+
+
+def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
+    ui, dagster, mlflow = served
+    family = psutil.Process(ui.pid).children(recursive=True)
+    assert {c.laddr.ip for child in family for c in child.net_connections() if c.status == "LISTEN"} == {"127.0.0.1"}
+
+    def unsynced():
+        nodes = page.request.post(f"{dagster}/graphql", data={"query": STALE}).json().get("data") or {}
+        return {"/".join(n["assetKey"]["path"]) for n in nodes.get("assetNodes", []) if n["staleStatus"] == "STALE"}
+
+    edit_params(workspace / "params.yaml", {"train_segmenter.small.epochs": 1})
+    eventually(lambda: "train_segmenter/small" in unsynced())
+    assert "train_detector/small" not in unsynced()
+    page.goto(f"{dagster}/assets/train_segmenter/small")
+    page.get_by_role("button", name=re.compile("^Materialize")).first.click(timeout=60_000)
+    eventually(lambda: "train_segmenter@small" not in behind(workspace))
+
+    # What a shell builds, Dagster records by itself.
+    call(workspace, "dvc", "--wait-for-lock", "repro", "evaluate_segmenter@small")
+    eventually(lambda: "evaluate_segmenter@small" not in behind(workspace))
+    page.goto(f"{dagster}/assets/evaluate_segmenter/small")
+    expect(page.get_by_text("test_defect_IoU").first).to_be_visible(timeout=60_000)
+
+    both = runs(workspace, "tubergrade-segmenters")
+    ids, experiment = [run.info.run_id for run in both], both[0].info.experiment_id
+    assert len(ids) == 2
+    page.goto(f"{mlflow}/#/compare-runs?runs={json.dumps(ids)}&experiments={json.dumps([experiment])}")
+    expect(page.get_by_text("test_defect_IoU").first).to_be_attached(timeout=60_000)
+
+    ui.terminate()
+    assert ui.wait(30) == 0
+    eventually(lambda: not any(child.is_running() and child.status() != "zombie" for child in family), 15)
