@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import dagster as dg
 
-from tubergrade.assets.keys import BATCHES, key_of, partition_of, sync_partitions
+from tubergrade.assets.keys import key_of, partition_of, sync_partitions
 from tubergrade.assets.stages import build_assets
 from tubergrade.assets.versions import Versions
 from tubergrade.files import hash_file, hash_value
@@ -14,7 +14,7 @@ from tubergrade.workflow.workspace import Workspace
 
 _PER_BATCH = dg.AssetSelection.assets(*(name for name, step in STEPS.items() if step.each == BATCH))
 PREPARE = dg.define_asset_job(
-    "prepare_batch", _PER_BATCH, description="Read and matte one batch", partitions_def=BATCHES
+    "prepare_batch", _PER_BATCH, description="Read and matte one batch"
 )
 TRAIN = dg.define_asset_job("train", dg.AssetSelection.all() - _PER_BATCH, description="Whatever is stale, to promote")
 _ACTIVE = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]

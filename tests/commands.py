@@ -17,7 +17,7 @@ TINY = [
 def call(folder, *command, fails=False):
     """What it printed."""
     options = {"env": tools_environment(), "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    result = subprocess.run(list(map(str, command)), cwd=folder, timeout=900, **options)
+    result = subprocess.run(list(map(str, command)), cwd=folder, timeout=400, **options)
     assert bool(result.returncode) == fails, result.stdout
     return result.stdout
 

@@ -100,7 +100,7 @@ def test_grading_imports_neither_torch_nor_mlflow(lot, model):
 def test_bad_input_is_a_clear_error(model, tmp_path):
     with pytest.raises(TubergradeError, match="uint8 RGB"):
         Grader.load(model).grade(np.zeros((9, 9, 3)))
-    with pytest.raises(TubergradeError, match="has no model.json"):
+    with pytest.raises(TubergradeError, match="has no model"):
         Grader.load(tmp_path)
     (tmp_path / "model.json").write_text('{"format": 2}')
     with pytest.raises(TubergradeError, match="newer tubergrade"):

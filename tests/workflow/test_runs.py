@@ -97,11 +97,11 @@ def test_a_fresh_clone_grades_and_trains_nothing(workspace, tmp_path, sample):
     assert not call(clone, "git", "status", "--porcelain")
 
 
-def test_a_deleted_output_is_rebuilt_the_same(workspace):
+def test_a_deleted_output_comes_back_and_a_rerun_gives_the_same_bytes(workspace):
     manifest = (workspace / "data/augment/manifest.json").read_bytes()
     shutil.rmtree(workspace / "data/augment")
-    shutil.rmtree(workspace / ".dvc/cache/runs")
-    assert stages_run(tubergrade(workspace, "run")) == {"augment"}
+    assert not stages_run(tubergrade(workspace, "run")) and (workspace / "data/augment/train").is_dir()
+    assert stages_run(call(workspace, "dvc", "repro", "--force", "--single-item", "augment")) == {"augment"}
     assert (workspace / "data/augment/manifest.json").read_bytes() == manifest
 
 

@@ -15,18 +15,21 @@ from tubergrade.geometry import bounds, rescale
 from tubergrade.images import Array, read_mask, read_rgb, resize, resize_mask, scaled, write_image
 
 
+def transforms() -> dict[str, A.Compose]:
+    contrast = A.ColorJitter(brightness=(1, 1), contrast=(0.7, 1.4), saturation=(1, 1), hue=(0, 0), p=1)
+    return {
+        "brightness": A.Compose([A.MultiplicativeNoise(multiplier=(0.55, 1.45), p=1)]),
+        "contrast": A.Compose([contrast]),
+        "blur": A.Compose([A.GaussianBlur(sigma_limit=(0.6, 1.6), p=1)]),
+        "flip": A.Compose([A.HorizontalFlip(p=1)], bbox_params=A.BboxParams("pascal_voc", clip=True)),
+    }
+
+
 class _Transforms(threading.local):
     """One set a thread, since each holds its random state and is slow to build."""
 
     def __init__(self) -> None:
-        self.named = {
-            "brightness": A.Compose([A.MultiplicativeNoise(multiplier=(0.55, 1.45), p=1)]),
-            "contrast": A.Compose(
-                [A.ColorJitter(brightness=(1, 1), contrast=(0.7, 1.4), saturation=(1, 1), hue=(0, 0), p=1)]
-            ),
-            "blur": A.Compose([A.GaussianBlur(sigma_limit=(0.6, 1.6), p=1)]),
-            "flip": A.Compose([A.HorizontalFlip(p=1)], bbox_params=A.BboxParams("pascal_voc", clip=True)),
-        }
+        self.named = transforms()
 
 
 _TRANSFORMS = _Transforms()

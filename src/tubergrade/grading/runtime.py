@@ -10,6 +10,8 @@ import openvino as ov
 from tubergrade.errors import TubergradeError
 from tubergrade.images import Array
 
+_COMPILING = threading.Lock()
+
 
 class Network:
     """An ONNX file that takes one uint8 RGB image. Any number of threads may call it.
@@ -26,7 +28,6 @@ class Network:
         # Float32 even where the CPU has bfloat16, so that every machine measures the same ratio.
         self._options = {"PERFORMANCE_HINT": "THROUGHPUT" if many else "LATENCY", "INFERENCE_PRECISION_HINT": "f32"}
         self._compiled: dict[tuple[int, ...], Any] = {}
-        self._compiling = threading.Lock()
         self._requests = threading.local()
 
     def __call__(self, rgb: Array) -> Array:
@@ -37,8 +38,10 @@ class Network:
 
     def _compiled_for(self, shape: tuple[int, ...]) -> Any:
         """A fixed shape runs faster than an open one, and a camera has only one."""
-        with self._compiling:
+        with _COMPILING:
             if shape not in self._compiled:
                 self._model.reshape([1, *shape])
                 self._compiled[shape] = self._core.compile_model(self._model, "CPU", self._options)
+                # OpenVINO's bindings deadlock if two threads make a process's first call together.
+                self._compiled[shape].create_infer_request().infer([np.zeros((1, *shape), np.uint8)], share_inputs=True)
             return self._compiled[shape]

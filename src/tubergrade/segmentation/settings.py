@@ -10,6 +10,7 @@ SEGMENTERS = (TIMM_SEGMENTER, "unet-vgg", "unet-vgg-cbam")
 
 
 class SegmenterRecipe(Recipe):
+    outline_epochs: Count | None = None  # at most, where there are no defect masks: outlines are soon learnt
     tubers_per_epoch: Count | None = None  # at most; each epoch draws them afresh
 
     @field_validator("model")

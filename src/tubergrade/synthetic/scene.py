@@ -1,5 +1,6 @@
 """A photo of a few tubers, on a dark roller tray or a white ground."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -22,19 +23,22 @@ class Scene:
     ground: str
 
 
-def render_scene(rng: np.random.Generator, size: Size = (640, 480)) -> Scene:
+def render_scene(rng: np.random.Generator, size: Size = (640, 480), count: int | None = None) -> Scene:
+    """With `count` tubers, or else two to four."""
     width, height = size
     ground = "tray" if rng.random() < 0.6 else "white"
     canvas = _tray(rng, size) if ground == "tray" else _white(rng, size)
     mask = np.zeros((height, width), np.uint8)
     tubers = []
     # One tuber to a cell at most, so that none hides another.
-    cell_width, cell_height = width // 2, height // 2
-    for cell in rng.permutation(4)[: rng.integers(2, 5)]:
+    columns = math.ceil(math.sqrt(count or 4))
+    rows = math.ceil((count or 4) / columns)
+    cell_width, cell_height = width // columns, height // rows
+    for cell in rng.permutation(columns * rows)[: count or rng.integers(2, 5)]:
         condition = str(rng.choice(CLASSES, p=[0.25, *[0.15] * 5]))
         sprite = render_tuber(rng, condition, min(cell_width, cell_height) * rng.uniform(0.56, 0.76))
-        x = cell % 2 * cell_width + rng.integers(cell_width - len(sprite.mask) + 1)
-        y = cell // 2 * cell_height + rng.integers(cell_height - len(sprite.mask) + 1)
+        x = cell % columns * cell_width + rng.integers(cell_width - len(sprite.mask) + 1)
+        y = cell // columns * cell_height + rng.integers(cell_height - len(sprite.mask) + 1)
         place = np.s_[y : y + len(sprite.mask), x : x + len(sprite.mask)]
         _lay(sprite, canvas[place])
         mask[place] = sprite.mask

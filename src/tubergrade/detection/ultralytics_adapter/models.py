@@ -40,6 +40,9 @@ class Detector(DetectionModel):
         head.cv2, head.cv3 = small_head(4 * head.reg_max), small_head(classes)
         self.stride = head.stride = torch.tensor(STRIDES, dtype=torch.float)
         head.bias_init()
+        # Boxes start three cells wide. Ultralytics' fifteen would overlap too little with a tuber to learn from.
+        for branch in head.cv2:
+            branch[-1].bias.data = -0.5 * torch.arange(head.reg_max).repeat(4)
         self.model, self.save, self.yaml = nn.Sequential(_wired(body, 0, -1), _wired(head, 1, -1)), [], {}
 
     def _build_yolo(self, recipe: DetectorRecipe, classes: int) -> None:

@@ -13,4 +13,6 @@ def run(job: Job, recipe: SegmenterRecipe) -> Summary:
     samples = {side: [with_outlines(s, originals[s.name]) for s in own] for side, own in trainer_images(job).items()}
     # A network that never saw a defect would answer 0% for every tuber.
     defects = job.summary("augment")["defects"] if any(sample.mask for sample in samples["train"]) else []
+    if not defects and recipe.outline_epochs:
+        recipe = recipe.model_copy(update={"epochs": min(recipe.epochs, recipe.outline_epochs)})
     return record_training(job, recipe, *train(recipe, defects, samples, job.out)) | {"defects": defects}

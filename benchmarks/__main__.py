@@ -1,0 +1,19 @@
+"""Rerun each speed figure beside its peer: `make bench`, or `make bench ONLY="grade matting"`."""
+
+import argparse
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from tubergrade.tables import markdown
+
+_QUICK = ("grade", "cold_start", "matting", "preparation", "scaling", "quiet_run")
+_SLOW = ("exposure", "training")  # these need the public sets, and the second takes an hour
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("names", nargs="*", default=_QUICK, help=f"any of {', '.join(_QUICK + _SLOW)}")
+for name in parser.parse_args().names:
+    benchmark = import_module(f"benchmarks.{name}")
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = benchmark.run(Path(scratch))
+    print(f"\n## {name}\n\n{benchmark.__doc__}\n\n{markdown(rows)}", flush=True)

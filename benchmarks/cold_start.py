@@ -1,0 +1,19 @@
+"""From starting the program to its result for one photo."""
+
+from functools import partial
+from pathlib import Path
+
+from benchmarks.common import Rows, call, frame, model, side_by_side
+from benchmarks.peer import write_yolo11n
+from tubergrade.images import write_image
+
+
+def run(scratch: Path) -> Rows:
+    write_yolo11n(scratch)
+    write_image(scratch / "a.jpg", frame(1))
+    commands = {
+        "yolo predict": ("yolo", "predict", "model=yolo11n.pt", "source=a.jpg", "save=False"),
+        "tubergrade grade": ("tubergrade", "grade", "a.jpg", "--out", "out", "--model", model(scratch)),
+    }
+    times = side_by_side({name: partial(call, *own, folder=scratch) for name, own in commands.items()}, rounds=5)
+    return [{"what": name, "seconds": own, "speed": times["yolo predict"] / own} for name, own in times.items()]
