@@ -28,7 +28,10 @@ def plain_loop(photos: Path, out: Path, sizes: dict[str, tuple[str, tuple[int, i
         if path.name in sizes:
             side, size = sizes[path.name]
             scale = size[0] / image.shape[1]
-            boxes = [[scale * float(c.text or 0) for c in box] for box in ElementTree.parse(path.with_suffix(".xml")).iter("bndbox")]
+            boxes = [
+                [scale * float(c.text or 0) for c in box]
+                for box in ElementTree.parse(path.with_suffix(".xml")).iter("bndbox")
+            ]
             image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
             cv2.imwrite(str(out / path.name), image, [cv2.IMWRITE_JPEG_QUALITY, 92])
             for name, transform in copies.items() if side == "train" else ():

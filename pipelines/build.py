@@ -13,9 +13,7 @@ from tubergrade.workflow.staleness import stale_stages
 from tubergrade.workflow.workspace import Workspace
 
 _PER_BATCH = dg.AssetSelection.assets(*(name for name, step in STEPS.items() if step.each == BATCH))
-PREPARE = dg.define_asset_job(
-    "prepare_batch", _PER_BATCH, description="Read and matte one batch"
-)
+PREPARE = dg.define_asset_job("prepare_batch", _PER_BATCH, description="Read and matte one batch")
 TRAIN = dg.define_asset_job("train", dg.AssetSelection.all() - _PER_BATCH, description="Whatever is stale, to promote")
 _ACTIVE = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tubergrade.datasets.samples import FIRST_DEFECT, Sample
+from tubergrade.datasets.samples import FIRST_DEFECT, Sample, spread
 from tubergrade.geometry import Box, Outline
 from tubergrade.images import Array, encode_jpeg, fit, read_mask, read_rgb, resize_mask, size_of
 
@@ -64,8 +64,7 @@ def draw_sample(sample: Sample, classes: Sequence[str], side: int) -> Array:
 
 
 def sheet_of_samples(samples: Sequence[Sample], classes: Sequence[str]) -> Array:
-    """Ten, from all through the list."""
-    return sheet([draw_sample(sample, classes, 240) for sample in samples[:: max(1, len(samples) // 10)][:10]], 5)
+    return sheet([draw_sample(sample, classes, 240) for sample in spread(samples, 10)], 5)
 
 
 def _tint(picture: Array, mask: Array) -> None:

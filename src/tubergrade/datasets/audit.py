@@ -11,7 +11,7 @@ import numpy as np
 
 from tubergrade.datasets.ingest import File
 from tubergrade.datasets.problems import Kind, Problems
-from tubergrade.datasets.samples import SPLITS, Sample, Tuber
+from tubergrade.datasets.samples import SPLITS, Sample, Tuber, spread
 from tubergrade.datasets.split import REASONS, Assignment
 from tubergrade.drawing import data_url, draw_sample, sheet
 from tubergrade.geometry import area, crop, overlap, window_around
@@ -120,5 +120,4 @@ def _crops(samples: Sequence[Sample], label: str) -> str | None:
         return fit(crop(read_rgb(pair[0].image), window_around(pair[1].box, 0.05, pair[0].size)), 92)
 
     pairs = [(sample, tuber) for sample in samples for tuber in sample.tubers if tuber.label == label]
-    spread = pairs[:: max(1, len(pairs) // _CROPS)][:_CROPS]
-    return data_url(sheet(list(each(cropped, spread)), _CROPS // 2)) if pairs else None
+    return data_url(sheet(list(each(cropped, spread(pairs, _CROPS))), _CROPS // 2)) if pairs else None

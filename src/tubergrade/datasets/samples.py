@@ -1,9 +1,10 @@
 """The one sample type that every label format becomes, and its JSON Lines file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -11,6 +12,8 @@ from pydantic import TypeAdapter
 from tubergrade.files import hash_value
 from tubergrade.geometry import Box, Outline
 from tubergrade.images import Array, Size
+
+Item = TypeVar("Item")
 
 SPLITS = ("train", "val", "test")
 SAMPLES = "samples.jsonl"
@@ -67,3 +70,8 @@ def read_samples(folder: Path, photos: Path, limit: int | None = None) -> list[S
     with (folder / SAMPLES).open("rb") as file:
         samples = map(_JSON.validate_json, islice(file, limit))
         return [replace(s, image=photos / s.image, mask=s.mask and folder / s.mask) for s in samples]
+
+
+def spread(items: Sequence[Item], count: int) -> Sequence[Item]:
+    """At most `count` of them, from all through the list."""
+    return items[:: max(1, len(items) // count)][:count]

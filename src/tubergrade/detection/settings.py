@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from tubergrade.recipe import Recipe, known_model
-from tubergrade.settings import Share
+from tubergrade.settings import Settings, Share
 
 STOCK_PREFIX = "ultralytics:"
 TIMM_DETECTOR = "timm-yolo"
@@ -28,3 +28,7 @@ class DetectorRecipe(Recipe):
     @classmethod
     def _known(cls, name: str) -> str:
         return known_model(name, DETECTORS)
+
+
+class DetectorExport(Settings):
+    int8: bool = True

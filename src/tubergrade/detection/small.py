@@ -13,7 +13,7 @@ STRIDES = (16, 32)
 class SmallBody(nn.Module):
     def __init__(self, backbone: str, **weights: object) -> None:
         super().__init__()
-        self.backbone = timm.create_model(backbone, features_only=True, out_indices=(-3, -2, -1), **weights)
+        self.backbone = timm.create_model(backbone, features_only=True, out_indices=(-3, -2, -1), drop_path_rate=0.2, **weights)
         self.standardise = Standardise(self.backbone)
         if self.backbone.feature_info.reduction() != [8, *STRIDES]:
             raise ValueError("its last three stages must have strides 8, 16 and 32")

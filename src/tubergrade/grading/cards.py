@@ -9,7 +9,6 @@ from tubergrade.errors import TubergradeError
 from tubergrade.files import write_json
 
 FORMAT = 1
-Precision = Literal["float32", "int8"]
 
 
 class Card(BaseModel, frozen=True, defer_build=True):
@@ -42,7 +41,7 @@ class DetectorCard(Card, frozen=True):
     classes: list[str]
     image_size: int
     confidence: float = 0.25
-    precision: Precision = "float32"
+    precision: Literal["float32", "int8"] = "float32"
 
 
 class SegmenterCard(Card, frozen=True):
@@ -53,4 +52,3 @@ class SegmenterCard(Card, frozen=True):
     defects: list[str]  # empty if no training photo had a defect mask
     image_size: int
     margin: float
-    precision: Precision = "float32"

@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 
 from tubergrade.datasets.settings import AugmentSettings, ConvertSettings, SplitSettings
-from tubergrade.detection.settings import DetectorRecipe
+from tubergrade.detection.settings import DetectorExport, DetectorRecipe
 from tubergrade.errors import TubergradeError
 from tubergrade.files import write_text
 from tubergrade.grading.rules import Rules
@@ -32,6 +32,7 @@ class Params(Settings):
     split: SplitSettings
     augment: AugmentSettings
     train_detector: Annotated[dict[Variant, DetectorRecipe], Field(min_length=1)]
+    export_detector: DetectorExport
     train_segmenter: Annotated[dict[Variant, SegmenterRecipe], Field(min_length=1)]
     grade: Rules = Field(default_factory=Rules)
 

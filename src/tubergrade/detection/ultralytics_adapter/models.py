@@ -132,6 +132,8 @@ class Exportable(nn.Module):
         head: Any = detector.model[-1]
         head.export = head.dynamic = head.xyxy = True
         head.end2end = False
+        # The names of the nodes that turn the head's features into boxes and scores.
+        self.decoding = rf"/detector/model\.{head.i}/(?!cv).*|.*/cv[23]\.\d\.\d/Conv"
 
     def forward(self, rgb: Tensor) -> Tensor:
         return self.detector(as_input(rgb))[0].T

@@ -1,5 +1,6 @@
 """Ultralytics' trainer, fed with samples. It reads no label file, and writes nothing beside the images."""
 
+import random
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -139,7 +140,15 @@ class _Trainer(DetectionTrainer):
         ]
         return optimizer
 
+    def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
+        # With Ultralytics' two flips, this gives all eight ways that a tuber can lie.
+        if random.random() < 0.5:
+            batch |= {"img": batch["img"].mT, "bboxes": batch["bboxes"][:, [1, 0, 3, 2]]}
+        return super().preprocess_batch(batch)
+
     def _model_train(self) -> None:
+        # The saved weights average about the last fifth of the steps; Ultralytics' ramp averages next to none of a short run.
+        self.ema.decay = lambda steps: min(0.9999, steps / (steps + 5))
         set_training(self.model, self.model.model[0].backbone if self.model.recipe.freezes else None)
 
     def _handle_nan_recovery(self, epoch: int) -> bool:

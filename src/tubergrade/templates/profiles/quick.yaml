@@ -13,9 +13,9 @@ train_detector:
 train_segmenter:
   small:
     model: timm-unet
-    backbone: mobilenetv4_conv_small.e2400_r224_in1k
+    backbone: mobilenetv3_small_100.lamb_in1k
     pretrained: true
-    image_size: 160
+    image_size: 192
     epochs: 8
     tubers_per_epoch: 1500
     batch_size: 8

@@ -25,6 +25,9 @@ augment:
 # Each entry is a variant: add another beside it to compare them. `tubergrade models` lists the models.
 # PROFILE
 
+export_detector:
+  int8: true  # if validation shows that it costs under one point
+
 # A starting point, not an official standard. Changing these retrains nothing.
 grade:
   sound: [health, healthy, sound, fresh, tuber, potato]  # only these classes can pass
