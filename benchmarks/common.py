@@ -33,7 +33,7 @@ def side_by_side(work: Mapping[str, Callable[[], object]], rounds: int, repeats:
 def call(*command: object, folder: Path | None = None) -> int:
     """Run a program, and return the peak memory of its largest process, in MB."""
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    process = subprocess.Popen(list(map(str, command)), cwd=folder, env=tools_environment(), **output)  # type: ignore[call-overload]
+    process = subprocess.Popen(list(map(str, command)), cwd=folder, env=tools_environment(), **output)
     printed = process.stdout.read().decode()
     _, status, usage = os.wait4(process.pid, 0)
     if status:

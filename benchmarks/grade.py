@@ -1,6 +1,7 @@
 """The whole grade of a decoded 1384x1032 frame, beside yolo11n's bare OpenVINO forward pass at 640x480."""
 
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from statistics import mean
 
@@ -26,7 +27,7 @@ def run(scratch: Path) -> Rows:
     for count in (1, 5, 20):
         name, frames = f"tubergrade, a frame of {count}", [frame(count, seed) for seed in range(5)]
         found[name] = mean(len(grader.grade(rgb)) for rgb in frames)
-        work[name] = lambda turn=iter(frames * 100): grader.grade(next(turn))  # type: ignore[misc]
+        work[name] = map(grader.grade, cycle(frames)).__next__
     times = side_by_side(work, rounds=10, repeats=20)
     rows: Rows = [
         {"what": name, "tubers found": found.get(name, ""), "ms": 1000 * own, "speed": next(iter(times.values())) / own}

@@ -28,8 +28,8 @@ def materialize(workspace: Workspace, graph: Graph, wanted: Collection[Stage], s
         for partition, keys in group_into_runs(graph, due).items():
             if partition or not errors:
                 job = definitions.resolve_job_def((PREPARE if partition else TRAIN).name)
-                options = {"partition_key": partition, "asset_selection": keys, "raise_on_error": False}
-                errors += _errors(job.execute_in_process(_QUIET, instance, **options))
+                result = job.execute_in_process(_QUIET, instance, partition, raise_on_error=False, asset_selection=keys)
+                errors += _errors(result)
     if errors:
         raise TubergradeError("\n".join(dict.fromkeys(errors)))
 

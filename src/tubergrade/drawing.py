@@ -27,6 +27,7 @@ PALETTE: tuple[Colour, ...] = (
 WHITE: Colour = (255, 255, 255)
 _TINT = 0.3
 _GAP = 4
+_MOST_NAMED = 4  # more names than this would hide a thumbnail
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ def draw(rgb: Array, side: int, marks: Iterable[Mark] = (), mask: Array | None =
 
 
 def draw_sample(sample: Sample, classes: Sequence[str], side: int) -> Array:
-    marks = [Mark(t.box, t.label, colour_of(classes.index(t.label)), t.outline) for t in sample.tubers]
+    named = len(sample.tubers) <= _MOST_NAMED
+    marks = [Mark(t.box, t.label if named else "", colour_of(classes.index(t.label)), t.outline) for t in sample.tubers]
     return draw(read_rgb(sample.image), side, marks, read_mask(sample.mask) if sample.mask else None)
 
 

@@ -13,7 +13,7 @@ def conv(
     groups: int = 1,
     activation: type[nn.Module] = nn.ReLU,
 ) -> nn.Sequential:
-    convolution = nn.Conv2d(source, width, kernel, stride, dilation * (kernel // 2), dilation, groups, bias=False)
+    convolution = nn.Conv2d(source, width, kernel, stride, dilation * (kernel - 1) // 2, dilation, groups, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(width), activation())
 
 

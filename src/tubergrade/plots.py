@@ -58,5 +58,5 @@ def plot_ratios(path: Path, ratios: Sequence[tuple[float, float]]) -> None:
     with figure(path, 4.8, 4.6) as canvas:
         axes = canvas.subplots()
         axes.axline((0, 0), slope=1, color="grey", linewidth=1)
-        axes.scatter(*zip(*((100 * true, 100 * measured) for true, measured in ratios), strict=True), s=12, alpha=0.7)
+        axes.plot([100 * true for true, _ in ratios], [100 * measured for _, measured in ratios], ".", alpha=0.7)
         axes.set(xlabel="true damage ratio (%)", ylabel="measured (%)", title="Test tubers")

@@ -39,7 +39,7 @@ def prepare(network: Network, device: torch.device) -> Network:
     if device.type == "cpu":
         keep_freed_memory()
         avoid_slow_kernels(network)
-    return network.to(device, memory_format=torch.channels_last)
+    return network.to(device).to(memory_format=torch.channels_last)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

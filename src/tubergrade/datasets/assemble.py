@@ -1,5 +1,6 @@
 """One photo's label files and masks, joined into its tubers and its mask of defects."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -8,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from tubergrade.datasets.batch import Attachments, Batch
 from tubergrade.datasets.formats import masks
-from tubergrade.datasets.formats.shapes import Labels
+from tubergrade.datasets.formats.shapes import Labels, Shape
 from tubergrade.datasets.frames import Frame, frame_of
 from tubergrade.datasets.ingest import File
 from tubergrade.datasets.layout import Role
@@ -52,9 +53,9 @@ class Assembly:
         if source := attachments.images.get(Role.INSTANCES):
             with self.problems.about(source):
                 instances = self._read_instances(source)
-        mask = surface if marked else drawn and drawn.mask
+        mask = surface if marked else None
         if drawn is not None:
-            return Reading(_outlined(drawn.tubers, surface, instances), mask)
+            return Reading(_outlined(drawn.tubers, surface, instances), mask if marked else drawn.mask)
         regions = surface if instances is None else instances
         if regions is not None:
             with self.problems.about(self._photo.source):
@@ -80,30 +81,31 @@ class Assembly:
         tubers = []
         mask = np.zeros(size[::-1], np.uint8) if self._marks_defects else None
         dropped = list(labels.unread)
-        # Largest first, so that a small defect shows on a large one, in whatever order they were drawn.
-        shapes = list(zip(labels.shapes, nested(labels.shapes), strict=True))
-        spots = sorted(
-            (s for s, inside in shapes if self._vocabulary.is_defect(s.name, inside)), key=lambda s: -area(s.box)
-        )
-        for shape in [*(shape for shape, _ in shapes if not any(shape is spot for spot in spots)), *spots]:
+        for shape, is_defect in self._in_painting_order(labels.shapes):
             box = frame.upright_box(shape.box, labels.relative)
             if min(box[2] - box[0], box[3] - box[1]) < 1:
                 dropped.append(f"the '{shape.name.strip()}' at ({box[0]:g}, {box[1]:g})")
                 continue
             region = shape.region and frame.upright(shape.region(frame.size))
-            if mask is not None and any(shape is spot for spot in spots):
+            if mask is not None and is_defect:
                 covered = fill(_corners(box), (0, 0, *size)) if region is None else region
                 mask[covered] = self._vocabulary.mask_value(shape.name)
                 continue
             # Some tools export a plain box as a four-cornered polygon, which is no outline.
-            boxy = region is None or crop(region, window_around(box, -0.02, size)).all()
+            shaped = region is not None and not crop(region, window_around(box, -0.02, size)).all()
+            outline = trace(region) if region is not None and shaped else None
             with self.problems.about(source):
-                tubers.append(Tuber(box, self._vocabulary.class_of(shape.name), None if boxy else trace(region)))
+                tubers.append(Tuber(box, self._vocabulary.class_of(shape.name), outline))
         for what in dropped:
             self.problems.add(source, Kind.BOX, f"{what} has no area inside the photo; draw it again or delete it")
         if not tubers and (labels.shapes or dropped) and source not in self.problems.sources(Kind.ERROR):
             raise BadFileError("has shapes but no whole tuber among them; draw a box or an outline around each tuber")
         return Reading(tubers, mask)
+
+    def _in_painting_order(self, shapes: Sequence[Shape]) -> list[tuple[Shape, bool]]:
+        """With whether each is a defect. Those go largest first, so that a small one shows on a large one."""
+        kinds = map(self._vocabulary.is_defect, [shape.name for shape in shapes], nested(shapes))
+        return sorted(zip(shapes, kinds, strict=True), key=lambda pair: -float(area(pair[0].box)) * pair[1])
 
     def _read_mask(self, source: str, boxed: bool) -> tuple[Array, bool]:
         """The mask in this project's values, and whether it marks defects as well as tubers."""

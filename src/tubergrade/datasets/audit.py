@@ -13,7 +13,7 @@ from tubergrade.datasets.ingest import File
 from tubergrade.datasets.problems import Kind, Problems
 from tubergrade.datasets.samples import SPLITS, Sample, Tuber, spread
 from tubergrade.datasets.split import REASONS, Assignment
-from tubergrade.drawing import data_url, draw_sample, sheet
+from tubergrade.drawing import colour_of, data_url, draw_sample, sheet
 from tubergrade.geometry import area, crop, overlap, window_around
 from tubergrade.images import Array, fit, read_rgb
 from tubergrade.pages import histogram, write_page
@@ -55,7 +55,7 @@ def write_audit(
         "nested_boxes": [[sample] for sample in samples if has_nested_box(sample)],
         "spot_sized_boxes": [[sample] for sample in samples if (area(sample.boxes) < _SPOT * usual).any()],
     }
-    problems = [(f"{batch.name}/{p.source}", p.kind, p.message) for batch in batches for p in batch.problems]
+    problems = [(f"{batch.name}/{p.source}", str(p.kind), p.message) for batch in batches for p in batch.problems]
     problems += [(name, own.side, REASONS[own.side]) for name, own in assignments.items() if own.side in REASONS]
     by_kind: dict[str, list[tuple[str, str]]] = {kind: [] for kind in (*Kind, *REASONS)}
     for name, kind, message in problems:
@@ -72,6 +72,7 @@ def write_audit(
         path,
         dataset=dataset,
         sides=SPLITS,
+        colours={name: colour_of(position) for position, name in enumerate(classes)},
         tubers=Counter((tuber.label, assignments[s.name].side) for s in samples for tuber in s.tubers),
         box_sizes=histogram(np.sqrt(area(boxes)).tolist()),
         tubers_per_photo=histogram([len(sample.tubers) for sample in samples]),

@@ -11,15 +11,16 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from tubergrade.images import TURNS, Array, set_upright
+from tubergrade.images import TURNS, Array, Size, set_upright
 
 _NEIGHBOURS = 8
 _FREQUENCIES = 6
 _RADIUS = 1.5  # between descriptors, in grey levels
 _TOLERANCE = 9  # the largest difference anywhere in two smoothed thumbnails, in levels of 255
+_RESIZED_TOLERANCE = 18  # resizing blurs a copy; one camera's look-alikes all have one size
 
 
-def near_duplicates(thumbnails: Sequence[Array]) -> Iterator[tuple[int, int]]:
+def near_duplicates(thumbnails: Sequence[Array], sizes: Sequence[Size]) -> Iterator[tuple[int, int]]:
     """Pairs of positions in `thumbnails` that show the same photo."""
     if len(thumbnails) < 2:
         return
@@ -28,7 +29,10 @@ def near_duplicates(thumbnails: Sequence[Array]) -> Iterator[tuple[int, int]]:
     pairs = {
         (min(a, b), max(a, b)) for a, row in enumerate(neighbours.tolist()) for b in row if a != b < len(thumbnails)
     }
-    yield from (pair for pair in sorted(pairs) if difference(thumbnails[pair[0]], thumbnails[pair[1]]) <= _TOLERANCE)
+    for a, b in sorted(pairs):
+        tolerance = _TOLERANCE if sorted(sizes[a]) == sorted(sizes[b]) else _RESIZED_TOLERANCE
+        if difference(thumbnails[a], thumbnails[b]) <= tolerance:
+            yield a, b
 
 
 def _descriptor(thumbnail: Array) -> Array:

@@ -19,9 +19,10 @@ Tie = tuple[str, str]  # why, and the value that tied photos share
 def ties_of(samples: Sequence[Sample], thumbnails: Mapping[str, Array], settings: SplitSettings) -> list[set[Tie]]:
     """For each sample, what ties it to others: two samples with a tie in common belong together."""
     ties = [set(_named_ties(sample, settings)) for sample in samples]
-    hashes = sorted({sample.pixels for sample in samples})
+    sizes = {sample.pixels: sample.size for sample in samples}
+    hashes = sorted(sizes)
     near: dict[str, set[Tie]] = {pixels: set() for pixels in hashes}
-    for pair in near_duplicates([thumbnails[pixels] for pixels in hashes]):
+    for pair in near_duplicates([thumbnails[pixels] for pixels in hashes], [sizes[pixels] for pixels in hashes]):
         for position in pair:
             near[hashes[position]].add(("near", str(pair)))
     for key, wanted in (("group_pattern", settings.group_pattern), ("group_column", settings.group_column)):

@@ -49,4 +49,4 @@ def has_waist(outline: Outline) -> bool:
     hull = np.sort(cv2.convexHull(contour, returnPoints=False), axis=0)
     dents = cv2.convexityDefects(contour, hull) if len(hull) > 3 else None
     width = min(cv2.minAreaRect(contour)[1])
-    return dents is not None and np.count_nonzero(dents.reshape(-1, 4)[:, 3] / 256 > _WAIST * width) >= 2
+    return dents is not None and int(np.sum(dents.reshape(-1, 4)[:, 3] / 256 > _WAIST * width)) >= 2

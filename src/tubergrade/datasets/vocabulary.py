@@ -62,4 +62,4 @@ def nested(shapes: Sequence[Shape]) -> list[bool]:
         return [False] * len(shapes)
     areas = area(boxes)
     inside = (overlap(boxes, boxes) >= 0.8 * areas[:, None]) & (areas[:, None] < 0.9 * areas[None])
-    return inside.any(1).tolist()
+    return [bool(row.any()) for row in inside]

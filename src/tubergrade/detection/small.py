@@ -1,5 +1,7 @@
 """The body of the small detector: a pretrained timm backbone and a light two-level neck."""
 
+from typing import Any
+
 import timm
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -11,15 +13,17 @@ STRIDES = (16, 32)
 
 
 class SmallBody(nn.Module):
-    def __init__(self, backbone: str, **weights: object) -> None:
+    def __init__(self, backbone: str, **weights: Any) -> None:
         super().__init__()
-        self.backbone = timm.create_model(backbone, features_only=True, out_indices=(-3, -2, -1), drop_path_rate=0.2, **weights)
+        self.backbone = timm.create_model(
+            backbone, features_only=True, out_indices=(-3, -2, -1), drop_path_rate=0.2, **weights
+        )
         self.standardise = Standardise(self.backbone)
-        if self.backbone.feature_info.reduction() != [8, *STRIDES]:
+        stages: Any = self.backbone.feature_info
+        if stages.reduction() != [8, *STRIDES]:
             raise ValueError("its last three stages must have strides 8, 16 and 32")
-        fine, middle, coarse = self.backbone.feature_info.channels()
+        fine, middle, coarse = stages.channels()
         self.from_fine = conv(fine, WIDTH, 2, stride=2)
-        self.from_fine[0].padding = (0, 0)
         self.from_middle, self.from_coarse = conv(middle, WIDTH), conv(coarse, WIDTH)
         self.context = nn.Conv2d(coarse, WIDTH, 1)
         self.coarse, self.middle = separable(WIDTH, WIDTH, 5), separable(WIDTH, WIDTH, 5)

@@ -34,7 +34,7 @@ class Network:
         requests = vars(self._requests)
         if (key := str(rgb.shape)) not in requests:
             requests[key] = self._compiled_for(rgb.shape).create_infer_request()
-        return requests[key].infer([np.require(rgb[None], requirements="CW")], share_inputs=True)[0]
+        return requests[key].infer([np.require(rgb[None], requirements=["C", "W"])], share_inputs=True)[0]
 
     def _compiled_for(self, shape: tuple[int, ...]) -> Any:
         """A fixed shape runs faster than an open one, and a camera has only one."""

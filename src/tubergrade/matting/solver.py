@@ -26,7 +26,7 @@ def solve(rgb: Array, alpha: Array, unknown: Array, tolerance: float) -> Array:
     rows.ravel()[pixels] = np.arange(len(pixels))
     alpha = alpha.astype(np.float32)
     # Writable and contiguous, so that Numba compiles one version.
-    weights, columns, right = _build(np.require(rgb, requirements="CW"), alpha, rows, len(pixels))
+    weights, columns, right = _build(np.require(rgb, requirements=["C", "W"]), alpha, rows, len(pixels))
     values = alpha.ravel()[pixels].astype(np.float64)
     if not _conjugate_gradients(weights, columns, right, values, tolerance, MAX_ITERATIONS):
         raise NotConvergedError(f"matting did not converge in {MAX_ITERATIONS} iterations; give it tighter seeds")

@@ -49,19 +49,23 @@ def outcome_of(sample: Sample, rgb: Array, surveyor: Surveyor, finder: Finder | 
         window = window_around(tuber.box, 0.5, sample.size)
         inside = fill(tuber.outline, window)
         surface = surface_of.get(position, Surface(window, np.zeros(inside.shape, np.uint8)))
-        area, shared = surface.count(SOUND), np.count_nonzero(surface.marks[fill(tuber.outline, surface.window)])
-        true_area = max(1, np.count_nonzero(inside))
+        area, shared = surface.count(SOUND), _count(surface.marks[fill(tuber.outline, surface.window)])
+        true_area = max(1, _count(inside))
         outline_ious.append(shared / (area + true_area - shared))
         if marks is not None:
             own = crop(marks, window)
             np.maximum(own, inside, out=own)
-            true_defect = np.count_nonzero(inside & (own >= FIRST_DEFECT))
+            true_defect = _count(inside & (own >= FIRST_DEFECT))
             ratios.append((true_defect / true_area, surface.count(FIRST_DEFECT) / max(area, 1)))
     if marks is None:
         return Outcome(sample, None, ratios, outline_ious)
     values = FIRST_DEFECT + len(surveyor.card.defects)
     counts = cv2.calcHist([marks, paint(surfaces, sample.size)], [0, 1], None, [values] * 2, [0, values] * 2)
     return Outcome(sample, counts.astype(np.int64), ratios, outline_ious)
+
+
+def _count(pixels: Array) -> int:
+    return int(np.count_nonzero(pixels))
 
 
 def figures(outcomes: Sequence[Outcome], defects: Sequence[str]) -> dict[str, Any]:

@@ -112,7 +112,7 @@ class Skin:
         return (0.5 + (1 - self._distance(centre, radius) + ragged * wobble) / (2 * softness)).clip(0, 1)
 
     def _paint(self, cover: Array, colour: tuple[int, int, int], texture: float = 0) -> None:
-        paint = np.array(colour, np.float32)
+        paint: Array = np.array(colour, np.float32)
         if texture:
             paint = paint * (1 + texture * noise(self.rng, cover.shape, 2))[..., None]
         self.colour += cover[..., None] * (paint - self.colour)

@@ -51,7 +51,9 @@ def render_tuber(rng: np.random.Generator, condition: str, length: float) -> Spr
     facing = facing.clip(0)[..., None]
     colour = wrap(skin.colour) * (0.44 + 0.58 * facing) + 12 * facing**20
     alpha = ((1 - radius) * width / 2 / 1.2 + 0.5).clip(0, 1)
-    sprite = Sprite(np.float32(colour), np.float32(alpha), wrap(skin.mask, cv2.INTER_NEAREST) * (alpha > 0.5))
+    sprite = Sprite(
+        colour.astype(np.float32), alpha.astype(np.float32), wrap(skin.mask, cv2.INTER_NEAREST) * (alpha > 0.5)
+    )
     if condition == "sprouting":
         eyes = np.argwhere((radius > 0.2) & (radius < 0.75))[:, ::-1]
         for eye in rng.choice(eyes, rng.integers(2, 5)):

@@ -78,7 +78,7 @@ def milliseconds(work: Callable[[Array, Sample], object], samples: Sequence[Samp
 
 def flatten(scores: dict[str, Any]) -> dict[str, float]:
     """Without the classes' own figures, and with `test: {F1: ...}` as `test_F1`."""
-    flat = {}
+    flat: dict[str, float] = {}
     for key, value in scores.items():
         if key != "classes":
             flat |= {f"{key}_{k}": v for k, v in flatten(value).items()} if isinstance(value, dict) else {key: value}

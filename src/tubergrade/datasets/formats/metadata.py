@@ -4,7 +4,7 @@ import csv
 import io
 
 from tubergrade.errors import TubergradeError
-from tubergrade.names import fold
+from tubergrade.names import fold, tidy
 
 _PHOTO_COLUMNS = ("image", "file", "filename", "file_name", "file name", "source", "photo", "path")
 
@@ -36,5 +36,5 @@ def _records(header: list[str], column: str, rows: list[list[str]], above: int) 
             raise TubergradeError(f"row {number} has more cells than the header; quote the cells that hold a separator")
         cells = {name: cell for name, cell in zip(header, row, strict=False) if name and cell}
         if column in cells and fold(cells[column]) != column:
-            records.append((cells.pop(column), cells))
+            records.append((cells.pop(column), {name: tidy(cell) for name, cell in sorted(cells.items())}))
     return records

@@ -24,7 +24,9 @@ from tubergrade.training import mixed_precision, with_pretrained
 class Detector(DetectionModel):
     """Any detector, with the recipe's box loss. Out of training it gives boxes and class scores (B, 4 + C, N)."""
 
-    model: nn.Sequential
+    model: Any  # its layers, with the head last
+    save: list[int]
+    yaml: dict[str, Any]
 
     def __init__(self, recipe: DetectorRecipe, classes: int) -> None:
         if recipe.model == TIMM_DETECTOR:

@@ -147,7 +147,7 @@ class _Trainer(DetectionTrainer):
         return super().preprocess_batch(batch)
 
     def _model_train(self) -> None:
-        # The saved weights average about the last fifth of the steps; Ultralytics' ramp averages next to none of a short run.
+        # Average about the last fifth of the steps; Ultralytics' ramp averages next to none of a short run.
         self.ema.decay = lambda steps: min(0.9999, steps / (steps + 5))
         set_training(self.model, self.model.model[0].backbone if self.model.recipe.freezes else None)
 
