@@ -87,6 +87,7 @@ stages:
         - "data/train_detector/${key}/manifest.json"
         - "data/split/manifest.json"
       params:
+        - "export_detector"
         - {"code.yaml": ["export_detector"]}
       outs:
         - "data/export_detector/${key}"

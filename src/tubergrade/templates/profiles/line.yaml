@@ -4,11 +4,12 @@ train_detector:
     backbone: mobilenetv3_large_100.ra_in1k
     pretrained: true
     image_size: 256
-    epochs: 12  # with only a few hundred photos, try three times as many
+    epochs: 8  # with only a few hundred photos, try three times as many
     lr: 0.002
-    backbone_lr_share: 0.35
-    class_loss: 1.5
-    mosaic: 0.5
+    backbone_lr_share: 0.25
+    weight_decay: 0.05
+    class_loss: 1.0
+    mosaic: 0.3
     zoom: 0.4
 
 train_segmenter:
