@@ -1,5 +1,6 @@
-"""Detectors on the public potatoes at equal training times. Each gets the epochs that fit, judged from its first."""
+"""The line detector on the public potatoes, beside yolo11n with the epochs that fill 8 and 30 minutes."""
 
+import math
 from pathlib import Path
 from time import perf_counter
 
@@ -18,14 +19,10 @@ def run(scratch: Path) -> Rows:
     call("tubergrade", "-C", scratch, "add", named("TUBERGRADE_DATA", "the folder of public sets") / "potatoes")
     call("tubergrade", "-C", scratch, "run", "audit")
     workspace = Workspace(scratch)
-    line = workspace.params().train_detector["small"].model_dump()
-    rows = []
-    for name, recipe in (("line", line), ("yolo11n", _PEER)):
-        epoch = train(workspace, f"{name}-1", recipe | {"epochs": 1})["minutes"]
-        rows.append(train(workspace, f"{name}-8min", recipe | {"epochs": max(1, int(8 / epoch))}))
-        # The profile is as it ships, which is inside 30 minutes.
-        longest = ("line", line) if name == "line" else (f"{name}-30min", recipe | {"epochs": int(30 / epoch)})
-        rows.append(train(workspace, *longest))
+    rows = [train(workspace, "line", workspace.params().train_detector["small"].model_dump())]
+    epoch = train(workspace, "trial", _PEER | {"epochs": 1})["minutes"]
+    for minutes in (8, 30):
+        rows.append(train(workspace, f"yolo11n-{minutes}", _PEER | {"epochs": math.ceil(minutes / epoch)}))
     plot(rows)
     return rows
 

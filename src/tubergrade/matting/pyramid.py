@@ -39,6 +39,8 @@ def matte(rgb: Array, box: Box | None = None, *, scribbles: Array | None = None,
 
 def outline_of(rgb: Array, box: Box, side: int, scribbles: Array | None = None) -> Outline | None:
     """The outline of the tuber in a box, matted on a copy of its surroundings at most `side` pixels long."""
+    if min(box[2] - box[0], box[3] - box[1]) < 3:
+        raise TubergradeError("its box is under 3 pixels across, too small to matte; draw it again or delete it")
     window = window_around(box, _MARGIN, size_of(rgb))
     part = crop(rgb, window)
     size = scaled(size_of(part), min(1, side / max(size_of(part))))

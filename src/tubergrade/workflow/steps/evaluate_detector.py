@@ -4,6 +4,7 @@ from functools import partial
 
 from tubergrade import plots
 from tubergrade.detection import metrics, scoring
+from tubergrade.files import write_json
 from tubergrade.grading.finder import NETWORK, Finder
 from tubergrade.workflow.datasets import side_of
 from tubergrade.workflow.outputs import Job, Summary
@@ -17,6 +18,7 @@ def run(job: Job) -> Summary:
     val, test = (scoring.detect(finder, side_of(job, side)) for side in ("val", "test"))
 
     counts = metrics.confusion([outcome.kept(card) for outcome in test], len(card.classes))
+    write_json(job.out / "confusion.json", {"classes": [*card.classes, None], "true_by_found": counts.tolist()})
     plots.plot_confusion(job.out / "confusion.png", counts, card.classes)
     pairs = [(outcome.by_class, outcome.true) for outcome in test]
     curves = {name: metrics.precision_curves(pairs, label) for label, name in enumerate(card.classes)}
