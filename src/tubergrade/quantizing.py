@@ -12,6 +12,8 @@ import onnx
 from tubergrade.images import Array
 
 nncf.set_log_level(logging.ERROR)
+# NNCF imports it, and it warns that there is no CUDA.
+logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)
 
 
 def quantize(path: Path, calibration: Sequence[Array], kept_float: str) -> None:
@@ -23,7 +25,7 @@ def quantize(path: Path, calibration: Sequence[Array], kept_float: str) -> None:
             nncf.Dataset([{"rgb": rgb[None]} for rgb in calibration]),
             preset=nncf.QuantizationPreset.MIXED,
             subset_size=len(calibration),
-            ignored_scope=nncf.IgnoredScope(patterns=[kept_float]),
+            ignored_scope=nncf.Scope(patterns=[kept_float]),
             # Else a CPU without VNNI overflows, and finds other tubers than the one that validated the model.
             advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
         )

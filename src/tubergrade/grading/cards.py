@@ -52,3 +52,4 @@ class SegmenterCard(Card, frozen=True):
     defects: list[str]  # empty if no training photo had a defect mask
     image_size: int
     margin: float
+    defect_threshold: float = 0  # on the logit of defect against sound surface

@@ -11,6 +11,7 @@ from tubergrade.settings import Settings, Share
 
 Grade = Literal["pass", "review", "downgrade", "reject"]
 GRADES: tuple[Grade, ...] = ("pass", "review", "downgrade", "reject")  # best first
+_WORTH_NAMING = 0.1  # of a tuber's damage
 
 
 class Tolerances(Settings):
@@ -40,7 +41,8 @@ class Rules(Settings):
         """The grade and its reason in words. `shares` is by kind of defect; a doubt keeps a tuber from passing."""
         damage = sum(shares.values())
         kinds = sorted((kind for kind in shares if shares[kind]), key=lambda kind: -shares[kind])
-        covering = f"{' and '.join(kinds[:2])} cover{'s' * (len(kinds) == 1)} {damage:.1%}"
+        named = kinds[:1] + [kind for kind in kinds[1:] if shares[kind] >= _WORTH_NAMING * damage]
+        covering = f"{' and '.join(named)} cover{'s' * (len(named) == 1)} {damage:.1%}"
         if self._rejects(label):
             return "reject", f"its class is {label}"
         if damage > self.reject_above:

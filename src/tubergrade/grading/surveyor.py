@@ -56,8 +56,8 @@ class Surveyor:
         part, window = self.network_input(rgb, box)
         planes, size = self.network(part), (window[2] - window[0], window[3] - window[1])
         marks = _largest_part(cv2.resize(planes[0], size) > 0)
-        if self.card.defects and planes[1].max() > 0:
-            defect = (cv2.resize(planes[1], size) > 0).view(np.uint8) & marks
+        if self.card.defects and planes[1].max() > self.card.defect_threshold:
+            defect = (cv2.resize(planes[1], size) > self.card.defect_threshold).view(np.uint8) & marks
             marks += defect * resize_mask(planes[2].round().clip(FIRST_DEFECT).astype(np.uint8) - SOUND, size)
         return Surface(window, marks)
 

@@ -88,6 +88,7 @@ def planes(scores: Tensor) -> Tensor:
     sound, defects = scores[:, SOUND], scores[:, FIRST_DEFECT:]
     if not defects.shape[1]:
         return (sound - scores[:, BACKGROUND])[:, None]
-    strongest, kind = defects.max(1)
-    tuber = sound.maximum(strongest) - scores[:, BACKGROUND]
-    return torch.stack([tuber, strongest - sound, (kind + FIRST_DEFECT).to(scores.dtype)], 1)
+    # Any kind against sound surface, and any surface against background: doubt between kinds is no doubt of a defect.
+    defect, kind = defects.logsumexp(1), defects.argmax(1) + FIRST_DEFECT
+    tuber = torch.stack([sound, defect], 1).logsumexp(1) - scores[:, BACKGROUND]
+    return torch.stack([tuber, defect - sound, kind.to(scores.dtype)], 1)

@@ -76,6 +76,8 @@ def figures(outcomes: Sequence[Outcome], defects: Sequence[str]) -> dict[str, An
         names = ["background", "sound", *defects]
         scores |= metrics.pixel_scores(counts)
         scores["classes"] = {name: metrics.class_scores(counts, i) for i, name in enumerate(names) if counts[i].any()}
+        if kinds := [scores["classes"][name]["IoU"] for name in defects if name in scores["classes"]]:
+            scores["kinds_IoU"] = np.mean(kinds)
     if ratios := [pair for outcome in outcomes for pair in outcome.ratios]:
         scores |= metrics.ratio_scores(ratios)
     if outline_ious := [value for outcome in outcomes for value in outcome.outline_ious]:

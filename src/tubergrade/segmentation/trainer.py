@@ -20,6 +20,7 @@ from tubergrade.segmentation.settings import SegmenterRecipe
 from tubergrade.thrift import set_training
 
 _WARM_UP = 0.03  # of all steps
+_MERITS = ("val_outline_IoU", "val_defect_IoU", "val_right_kind")
 _CHECKED = 256  # validation tubers that choose the checkpoint
 
 
@@ -57,7 +58,7 @@ def train(
         figures = _validate(network, _batches(checked, recipe, device, None))
         curve.append({"epoch": epoch, "train_loss": float(np.mean(losses)), **figures})
         training.report_epoch(curve[-1], recipe.epochs)
-        merits = [row["val_outline_IoU"] + row.get("val_defect_IoU", 0) for row in curve]
+        merits = [sum(row.get(name, 0) for name in _MERITS) for row in curve]
         if merits[-1] == max(merits):
             training.save_weights(network, out)
     return curve, training.count_parameters(network)
@@ -111,24 +112,39 @@ def _loss(scores: Tensor, target: Tensor) -> Tensor:
     if not marked.all():
         right = right.where(marked, logs[:, SOUND:].logsumexp(1))
     found, true = logs[:, FIRST_DEFECT:].exp().sum(1) * marked, (target >= FIRST_DEFECT) & marked
-    return 1 - (2 * (found * true).sum() + 1) / (found.sum() + true.sum() + 1) - right.mean()
+    dice = (2 * (found * true).sum() + 1) / (found.sum() + true.sum() + 1)
+    return 1 - dice - right.mean() + _kind_loss(scores, target, true)
+
+
+def _kind_loss(scores: Tensor, target: Tensor, defect: Tensor) -> Tensor | float:
+    """Among the kinds alone, each counting the same however few its pixels; else all become the commonest."""
+    kinds = scores.shape[1] - FIRST_DEFECT
+    if kinds < 2 or not defect.any():
+        return 0
+    true = target[defect].long() - FIRST_DEFECT
+    weights = 1 / true.bincount(minlength=kinds).clamp(min=1)
+    return F.cross_entropy(scores.movedim(1, -1)[defect][:, FIRST_DEFECT:], true, weights) / 2
 
 
 @torch.no_grad()
 def _validate(network: nn.Module, batches: Iterator[tuple[Tensor, Tensor]]) -> dict[str, float]:
     network.eval()
-    losses, outline, defect = [], np.zeros(2), np.zeros(2)
+    losses, outline, defect, kind = [], np.zeros(2), np.zeros(2), np.zeros(2)
     for rgb, target in batches:
         with training.mixed_precision(rgb.device):
             scores = network(rgb)
         scores = _enlarged(scores, target)
         losses.append(_loss(scores, target).item())
-        found = planes(scores) > 0
-        outline += _shared_and_joint(found[:, 0], target != BACKGROUND)
+        found = planes(scores)
+        outline += _shared_and_joint(found[:, 0] > 0, target != BACKGROUND)
         if found.shape[1] > 1:
             marked = target != SURFACE
-            defect += _shared_and_joint(found[:, 0] & found[:, 1] & marked, (target >= FIRST_DEFECT) & marked)
+            true = (target >= FIRST_DEFECT) & marked
+            defect += _shared_and_joint((found[:, :2] > 0).all(1) & marked, true)
+            kind += _shared_and_joint((found[:, 2] == target) & true, true)
     defects = {"val_defect_IoU": defect[0] / max(defect[1], 1)} if found.shape[1] > 1 else {}
+    if scores.shape[1] > FIRST_DEFECT + 1:
+        defects["val_right_kind"] = kind[0] / max(kind[1], 1)
     return {"val_loss": float(np.mean(losses)), "val_outline_IoU": outline[0] / outline[1], **defects}
 
 

@@ -134,8 +134,9 @@ class Exportable(nn.Module):
         head: Any = detector.model[-1]
         head.export = head.dynamic = head.xyxy = True
         head.end2end = False
-        # The names of the nodes that turn the head's features into boxes and scores.
-        self.decoding = rf"/detector/model\.{head.i}/(?!cv).*|.*/cv[23]\.\d\.\d/Conv"
+        # The nodes that INT8 harms: those that work out boxes and scores, and a MobileNet's first stages and gates.
+        decoding = rf"/detector/model\.{head.i}/(?!cv).*|.*/cv[23]\.\d\.\d/Conv"
+        self.sensitive = rf"{decoding}|.*/(conv_stem|backbone/bn1|blocks\.[01]|se)/.*"
 
     def forward(self, rgb: Tensor) -> Tensor:
         return self.detector(as_input(rgb))[0].T

@@ -4,7 +4,7 @@ train_detector:
     backbone: mobilenetv3_large_100.ra_in1k
     pretrained: true
     image_size: 256
-    epochs: 8
+    epochs: 5
     batch_size: 8
     lr: 0.002
     backbone_lr_share: 0.35

@@ -12,7 +12,10 @@ from tubergrade.workflow.outputs import METRICS, TABLE, Job, Summary
 from tubergrade.workflow.records import flatten, rounded
 
 # The validation figures whose sum picks the best variant, and the other columns of its table.
-_MERITS = {"detector": ("val_graded_mAP50", "val_mAP50-95"), "segmenter": ("val_defect_IoU", "val_outline_IoU")}
+_MERITS = {
+    "detector": ("val_graded_mAP50", "val_mAP50-95"),
+    "segmenter": ("val_defect_IoU", "val_kinds_IoU", "val_outline_IoU"),
+}
 _COLUMNS = {
     "detector": ("test_mAP50", "test_mAP50-95", "test_graded_mAP50", "test_F1", "size_MB", "ms_per_photo"),
     "segmenter": (

@@ -37,7 +37,7 @@ def run(job: Job, settings: DetectorExport) -> Summary:
         from tubergrade.quantizing import quantize
 
         original = (job.out / NETWORK).read_bytes()
-        quantize(job.out / NETWORK, _inputs(job, "train", _CALIBRATION, card), network.decoding)
+        quantize(job.out / NETWORK, _inputs(job, "train", _CALIBRATION, card), network.sensitive)
         quantized = detect(Finder(job.out, many=True), val)
         summary["int8_cost"] = _cost(outcomes, quantized, card)
         if summary["int8_cost"] < _INT8_LIMIT:
