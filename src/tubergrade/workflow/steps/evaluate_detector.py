@@ -23,7 +23,8 @@ def run(job: Job) -> Summary:
     pairs = [(outcome.by_class, outcome.true) for outcome in test]
     curves = {name: metrics.precision_curves(pairs, label) for label, name in enumerate(card.classes)}
     plots.plot_precision(job.out / "precision.png", {name: c[0] for name, c in curves.items() if c is not None})
-    worst = sorted(test, key=lambda outcome: -outcome.mistakes(card))[:WORST]
+    # As a share, or the gallery would hold only heaps.
+    worst = sorted(test, key=lambda outcome: -outcome.mistakes(card) / (len(outcome.true) + 2))[:WORST]
     alone = Finder(folder)
     cost = {
         "parameters": job.summary("export_detector", job.item)["parameters"],
