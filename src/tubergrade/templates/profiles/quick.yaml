@@ -16,7 +16,7 @@ train_segmenter:
     backbone: mobilenetv3_small_100.lamb_in1k
     pretrained: true
     image_size: 192
-    epochs: 8
+    epochs: 6
     tubers_per_epoch: 1500
     batch_size: 8
     lr: 0.004
