@@ -1,5 +1,6 @@
 """What Dagster shows on an asset: its counts and metrics, a preview, and its page in MLflow."""
 
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -23,9 +24,16 @@ def metadata_of(workspace: Workspace, stage: Stage) -> dict[str, Any]:
         folder = workspace.root / "models" / str(record["champion"])
     else:
         shown = {key: value for key, value in workspace.summary(stage.name, stage.item).items() if key != "checks"}
-    for path in filter(lambda path: path.exists(), (folder / name for name in (TABLE, PREVIEW, MISTAKES, "curve.png"))):
-        text = path.read_text("utf-8") if path.name == TABLE else f"![]({data_url(shrink(read_rgb(path), 1000))})"
-        shown["preview"] = dg.MetadataValue.md(text)
+    first: dict[str, Any] = {}
     if link := publish(workspace, stage):
-        shown["audit" if stage.name == "audit" else "mlflow"] = dg.MetadataValue.url(link)
-    return {**shown, "path": dg.MetadataValue.path(folder)}
+        first["audit" if stage.name == "audit" else "mlflow"] = dg.MetadataValue.url(link)
+    if preview := _preview(folder):
+        first["preview"] = dg.MetadataValue.md(preview)
+    return {**first, **shown, "path": dg.MetadataValue.path(folder)}
+
+
+def _preview(folder: Path) -> str | None:
+    for picture in (folder / PREVIEW, folder / MISTAKES, folder / "curve.png"):
+        if picture.exists():
+            return f"![]({data_url(shrink(read_rgb(picture), 1000))})"
+    return (folder / TABLE).read_text("utf-8") if (folder / TABLE).exists() else None

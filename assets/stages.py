@@ -15,15 +15,13 @@ from tubergrade.workflow.staleness import stale_stages
 from tubergrade.workflow.versioning import reproduce
 from tubergrade.workflow.workspace import Workspace
 
-RAW = dg.AssetSpec("raw", description="The batches under data/raw", group_name="data", partitions_def=BATCHES)
 
-
-def build_assets(workspace: Workspace, graph: Graph) -> Sequence[dg.AssetsDefinition | dg.AssetSpec]:
+def build_assets(workspace: Workspace, graph: Graph) -> Sequence[dg.AssetsDefinition]:
     versions = Versions(workspace, graph)
     stages = [
         stage for name, step in STEPS.items() for stage in ([Stage(name)] if step.each == BATCH else graph.of(name))
     ]
-    return [RAW, *(_asset(workspace, graph, stage, versions.code(stage)) for stage in stages)]
+    return [_asset(workspace, graph, stage, versions.code(stage)) for stage in stages]
 
 
 def _asset(workspace: Workspace, graph: Graph, stage: Stage, code_version: str) -> dg.AssetsDefinition:
@@ -33,7 +31,7 @@ def _asset(workspace: Workspace, graph: Graph, stage: Stage, code_version: str) 
     @dg.asset(
         key=key,
         description=step.about,
-        deps={key_of(source) for source in [*per_batch, *graph.inputs(stage)]} or [RAW.key],
+        deps={key_of(source) for source in [*per_batch, *graph.inputs(stage)]},
         group_name="data" if step.each == BATCH or step.name in ("split", "augment", "audit") else "models",
         partitions_def=BATCHES if step.each == BATCH else None,
         code_version=code_version,

@@ -22,8 +22,7 @@ def test_the_asset_graph(tmp_path):
         for key in assets.get_all_asset_keys()
     }
     assert parents == {
-        "raw": "",
-        "ingest": "raw",
+        "ingest": "",
         "convert": "ingest",
         "matte": "convert ingest",
         "split": "convert ingest",

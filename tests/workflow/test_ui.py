@@ -1,7 +1,6 @@
 """Both UIs, in a real browser."""
 
 import json
-import re
 import socket
 import subprocess
 import time
@@ -50,7 +49,8 @@ def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
     eventually(lambda: "train_segmenter/small" in unsynced())
     assert "train_detector/small" not in unsynced()
     page.goto(f"{dagster}/assets/train_segmenter/small")
-    page.get_by_role("button", name=re.compile("^Materialize")).first.click(timeout=60_000)
+    page.get_by_text("Materialize", exact=True).click(timeout=60_000)
+    expect(page.get_by_text("Launched run")).to_be_visible(timeout=60_000)
     eventually(lambda: "train_segmenter@small" not in behind(workspace))
 
     # What a shell builds, Dagster records by itself.
@@ -63,7 +63,8 @@ def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
     ids, experiment = [run.info.run_id for run in both], both[0].info.experiment_id
     assert len(ids) == 2
     page.goto(f"{mlflow}/#/compare-runs?runs={json.dumps(ids)}&experiments={json.dumps([experiment])}")
-    expect(page.get_by_text("test_defect_IoU").first).to_be_attached(timeout=60_000)
+    expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible(timeout=60_000)
+    expect(page.get_by_role("rowheader", name="test_set")).to_be_attached(timeout=60_000)
 
     ui.terminate()
     assert ui.wait(30) == 0

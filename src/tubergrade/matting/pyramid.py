@@ -11,6 +11,8 @@ from tubergrade.matting import seeds, solver
 _MARGIN = 0.1  # of a box, on each side
 _EXACT = 16_000  # a trimap with no more unknown pixels than this is solved in one go
 _COARSEST = 3_000  # unknown pixels at the level where the pyramid stops
+_EARLY = 60_000  # unknown pixels, up to which a level also solves again where the last one was unsure
+_UNSURE = (0.1, 0.7)
 _BAND = np.ones((5, 5), np.uint8)  # how far a finer level may move the edge
 
 
@@ -78,8 +80,12 @@ def _coarse_to_fine(rgb: Array, trimap: Array) -> Array:
     guess = cv2.resize(_coarse_to_fine(cv2.resize(rgb, half), _shrink_seeds(trimap, half)), size_of(rgb))
     np.copyto(guess, trimap, where=~unknown)
     inside = guess > 0.5
-    band = cv2.morphologyEx(inside.view(np.uint8), cv2.MORPH_GRADIENT, _BAND).view(bool) & unknown
-    return solver.solve(rgb, np.where(band, guess, inside), band, tolerance=1e-3)
+    band = cv2.morphologyEx(inside.view(np.uint8), cv2.MORPH_GRADIENT, _BAND).view(bool)
+    # On a small copy a tuber's shaded side looks half transparent, so it stays open until its edge is sharp.
+    if early := np.count_nonzero(unknown) < _EARLY:
+        band |= cv2.dilate(cv2.inRange(guess, *_UNSURE), np.ones((3, 3), np.uint8)) > 0
+    band &= unknown
+    return solver.solve(rgb, np.where(band, guess, inside), band, tolerance=1e-4 if early else 1e-3)
 
 
 def _shrink_seeds(trimap: Array, size: tuple[int, int]) -> Array:
