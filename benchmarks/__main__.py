@@ -7,11 +7,10 @@ from pathlib import Path
 
 from tubergrade.tables import markdown
 
-_QUICK = ("grade", "cold_start", "matting", "preparation", "scaling", "quiet_run")
-_SLOW = ("exposure", "training")  # these need the public sets, and the second takes an hour
+_USUAL = ("grade", "cold_start", "matting", "preparation", "scaling", "quiet_run")
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("names", nargs="*", default=_QUICK, help=f"any of {', '.join(_QUICK + _SLOW)}")
+parser.add_argument("names", nargs="*", default=_USUAL, help=f"any of {', '.join(_USUAL)}, or exposure")
 for name in parser.parse_args().names:
     benchmark = import_module(f"benchmarks.{name}")
     with tempfile.TemporaryDirectory() as scratch:

@@ -26,6 +26,8 @@ def run(scratch: Path) -> Rows:
     found: dict[str, float] = {}
     for count in (1, 5, 20):
         name, frames = f"tubergrade, a frame of {count}", [frame(count, seed) for seed in range(5)]
+        # A frame in which nothing is found would be quick for the wrong reason.
+        frames = [rgb for rgb in frames if grader.grade(rgb)]
         found[name] = mean(len(grader.grade(rgb)) for rgb in frames)
         work[name] = map(grader.grade, cycle(frames)).__next__
     times = side_by_side(work, rounds=10, repeats=20)
@@ -39,4 +41,4 @@ def run(scratch: Path) -> Rows:
         write_image(scratch / "photos" / f"{number}.jpg", frames[number % len(frames)])
     command = partial(call, "tubergrade", "grade", "photos", "--out", "out", "--model", folder, folder=scratch)
     seconds = side_by_side({"": command}, rounds=3)[""]
-    return [*rows, {"what": f"`tubergrade grade`, {_PHOTOS} JPEG files of 1", "photos a second": _PHOTOS / seconds}]
+    return [*rows, {"what": f"tubergrade grade, {_PHOTOS} JPEG files of 1", "photos a second": _PHOTOS / seconds}]

@@ -13,6 +13,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
 
 PORT_VARIABLE = "TUBERGRADE_MLFLOW_PORT"  # for links to the embedded store
+_KIND = {"mlflow.experimentKind": "custom_model_development"}  # else its UI opens on generative AI
 
 # It announces each step of making its tables.
 for _library in ("mlflow", "alembic"):
@@ -40,7 +41,7 @@ class Store:
         if known and known.lifecycle_stage == "deleted":
             self.client.restore_experiment(known.experiment_id)
         location = None if self.served else (self._folder / experiment).as_uri()
-        experiment_id = known.experiment_id if known else self.client.create_experiment(experiment, location)
+        experiment_id = known.experiment_id if known else self.client.create_experiment(experiment, location, _KIND)
         runs = self.client.search_runs([experiment_id], f"tags.`tubergrade.key` = '{key}'")
         return runs[0] if runs else self.client.create_run(experiment_id, tags={"tubergrade.key": key}, run_name=name)
 

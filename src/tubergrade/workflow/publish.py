@@ -52,7 +52,7 @@ def _training_run(store: Store, outputs: Outputs, stage: Stage) -> Run:
         outputs.folder(stage.name, stage.item),
         hash_value([stage.item, outputs.version(stage.name, stage.item)]),
     )
-    run = store.run(_EXPERIMENTS[stage.name], stage.item, key)
+    run = store.run(_EXPERIMENTS[stage.name], f"{stage.item}-{key[:6]}", key)
     if "variant" not in run.data.tags:
         with (folder / CURVE).open(encoding="utf-8") as file:
             curve = [
