@@ -15,6 +15,8 @@ from tubergrade.workflow.staleness import stale_stages
 from tubergrade.workflow.versioning import reproduce
 from tubergrade.workflow.workspace import Workspace
 
+RECORD_ONLY = "tubergrade/record_only"  # a run with this tag builds nothing
+
 
 def build_assets(workspace: Workspace, graph: Graph) -> Sequence[dg.AssetsDefinition]:
     versions = Versions(workspace, graph)
@@ -41,19 +43,24 @@ def _asset(workspace: Workspace, graph: Graph, stage: Stage, code_version: str) 
         own = Stage(step.name, context.partition_key) if step.each == BATCH else stage
         try:
             with workspace.locked():
-                yield _materialize(workspace, own, context.instance)
+                yield _materialize(workspace, own, context.instance, RECORD_ONLY in context.run.tags)
         except TubergradeError as error:
             raise dg.Failure(str(error), allow_retries=False) from None
 
     return asset
 
 
-def _materialize(workspace: Workspace, stage: Stage, instance: dg.DagsterInstance) -> dg.MaterializeResult[None]:
+def _materialize(
+    workspace: Workspace, stage: Stage, instance: dg.DagsterInstance, record_only: bool
+) -> dg.MaterializeResult[None]:
     _, graph = workspace.sync()
     if stage not in graph.stages:
         raise TubergradeError(f"{stage} is no longer in this workspace; reload Dagster's definitions")
     staged = Stage("compare") if stage.name == PROMOTE else stage
-    if staged in stale_stages(workspace, graph):
+    stale = stale_stages(workspace, graph)
+    if record_only and stage in stale:
+        raise TubergradeError(f"{stage} became stale before it was recorded; materialize it")
+    if staged in stale:
         reproduce(workspace, staged)
     # A model that was promoted before, and then rolled back, stays rolled back.
     if stage.name == PROMOTE and candidate_version(workspace) is None:

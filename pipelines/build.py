@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import dagster as dg
 
 from tubergrade.assets.keys import key_of, partition_of, sync_partitions
-from tubergrade.assets.stages import build_assets
+from tubergrade.assets.stages import RECORD_ONLY, build_assets
 from tubergrade.assets.versions import Versions
 from tubergrade.files import hash_file, hash_value
 from tubergrade.workflow.graph import BATCH, STEPS, Graph, Stage
@@ -37,7 +37,9 @@ def build_definitions(workspace: Workspace, graph: Graph) -> dg.Definitions:
             # The batches go first, and the rest on a later tick.
             for partition, keys in [run for run in runs.items() if run[0]] or runs.items():
                 job = PREPARE if partition else TRAIN
-                yield dg.RunRequest(job_name=job.name, asset_selection=keys, partition_key=partition)
+                yield dg.RunRequest(
+                    job_name=job.name, asset_selection=keys, partition_key=partition, tags={RECORD_ONLY: "true"}
+                )
 
     # One stage at a time: each uses every core.
     assets = build_assets(workspace, graph)

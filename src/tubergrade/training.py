@@ -61,6 +61,8 @@ def with_pretrained(build: Callable[..., Network], recipe: Recipe) -> Network:
         cause = str(error).strip().partition("\n")[0][:300]
         if not options["pretrained"]:
             raise TubergradeError(f"{recipe.model} cannot be built on {recipe.backbone}: {cause}") from error
+        # If the network itself is at fault, this says so.
+        with_pretrained(build, recipe.bare())
         source = f"read from {recipe.weights}" if recipe.weights else "downloaded"
         raise TubergradeError(
             f"the pretrained weights for {recipe.model} could not be {source}: {cause}\n"

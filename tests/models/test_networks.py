@@ -60,6 +60,8 @@ def test_weights_that_cannot_be_had_are_an_error_with_a_way_on():
     recipe = SegmenterRecipe(model="timm-unet", backbone="resnet10t.c3_in1k", image_size=64, epochs=1)
     with pytest.raises(TubergradeError, match=r"(?s)could not be downloaded.*`pretrained: false`"):
         segmenters.build(recipe, 1)
+    with pytest.raises(TubergradeError, match="cannot be built on no_such_net"):
+        segmenters.build(recipe.model_copy(update={"backbone": "no_such_net"}), 1)
     with pytest.raises(TubergradeError, match="no pretrained weights to download"):
         detectors.Detector(DetectorRecipe(model="ultralytics:yolo11n", image_size=64, epochs=1), 1)
 
