@@ -1,37 +1,39 @@
 """A 640x640 synthetic photo of one tuber, matted from its box. Pymatting gets the same seeds."""
 
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
-from statistics import mean
+from time import perf_counter
 
 import numpy as np
 from pymatting import estimate_alpha_cf
 
-from benchmarks.common import Rows, side_by_side
+from benchmarks.common import Rows
 from tubergrade import matte
 from tubergrade.geometry import Box
 from tubergrade.images import Array
 from tubergrade.matting.seeds import from_box
-from tubergrade.synthetic.scene import render_scene
+from tubergrade.synthetic.scene import Scene, render_scene
 
 
 def _pymatting(rgb: Array, box: Box) -> Array:
     return estimate_alpha_cf(rgb / 255, from_box(box, (0, 0, *rgb.shape[1::-1])).astype(float))
 
 
+def _trial(solve: Callable[[Array, Box], Array], scene: Scene) -> tuple[float, float]:
+    """Seconds, and IoU with the true outline."""
+    start = perf_counter()
+    alpha = solve(scene.rgb, scene.tubers[0][0])
+    seconds, found, true = perf_counter() - start, alpha > 0.5, scene.mask > 0
+    return seconds, (found & true).sum() / (found | true).sum()
+
+
 def run(scratch: Path) -> Rows:
     solvers = {"pymatting": _pymatting, "tubergrade": matte}
-    times: dict[str, list[float]] = {name: [] for name in solvers}
-    overlaps: dict[str, list[float]] = {name: [] for name in solvers}
-    for seed in range(9):
-        # The first, small one is for both to compile on.
-        scene = render_scene(np.random.default_rng([98, seed]), (640, 640) if seed else (96, 96), 1)
-        for name, solve in solvers.items():
-            alphas: list[Array] = []
-            work = partial(solve, scene.rgb, scene.tubers[0][0])
-            seconds = side_by_side({"": lambda: alphas.append(work())}, 1)[""]  # noqa: B023
-            found, true = alphas[0] > 0.5, scene.mask > 0
-            times[name] += [seconds] * bool(seed)
-            overlaps[name] += [(found & true).sum() / (found | true).sum()] * bool(seed)
-    speeds = {name: mean(times["pymatting"]) / mean(own) for name, own in times.items()}
-    return [{"what": n, "ms": 1000 * mean(times[n]), "IoU": mean(overlaps[n]), "speed": speeds[n]} for n in solvers]
+    # The first, small one is for both to compile on.
+    scenes = [render_scene(np.random.default_rng([98, n]), (640, 640) if n else (96, 96), 1) for n in range(9)]
+    trials = [[_trial(solve, scene) for solve in solvers.values()] for scene in scenes]
+    means = np.mean(trials[1:], axis=0).tolist()
+    return [
+        {"what": name, "ms": 1000 * seconds, "IoU": overlap, "speed": means[0][0] / seconds}
+        for name, (seconds, overlap) in zip(solvers, means, strict=True)
+    ]
