@@ -99,7 +99,6 @@ def sheet(pictures: Sequence[Array], columns: int) -> Array:
     return page
 
 
-def data_url(jpeg: Array | bytes) -> str:
-    """A picture, or a JPEG file's bytes, for a page that needs no other file."""
-    data = jpeg if isinstance(jpeg, bytes) else encode_jpeg(jpeg, 80)
-    return "data:image/jpeg;base64," + base64.b64encode(data).decode()
+def data_url(picture: Array) -> str:
+    """For a page that needs no other file."""
+    return "data:image/jpeg;base64," + base64.b64encode(encode_jpeg(picture, 80)).decode()

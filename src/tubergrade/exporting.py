@@ -18,7 +18,7 @@ def write_onnx(network: nn.Module, side: int, path: Path, any_size: bool) -> Non
     axes = {"rgb": {1: "height", 2: "width"}, "out": {0: "rows"}} if any_size else None
     example = torch.zeros(1, side, side, 3, dtype=torch.uint8)
     with warnings.catch_warnings(action="ignore"):
-        # The tracing exporter takes a second, where the newer one takes half a minute.
+        # The tracing exporter, since the newer one needs onnxscript as well.
         torch.onnx.export(
             network, (example,), path, input_names=["rgb"], output_names=["out"], dynamic_axes=axes, dynamo=False
         )

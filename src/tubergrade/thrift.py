@@ -1,4 +1,4 @@
-"""What makes training three times as fast on a CPU, where a few layers take most of the time."""
+"""What makes training faster on a CPU, where a few layers take most of the time."""
 
 import ctypes
 import platform

@@ -56,6 +56,7 @@ def connect(members: Iterable[int], ties: Sequence[set[Tie]]) -> list[list[int]]
 
 def leaks(placed: Iterable[tuple[Sample, str, str]]) -> list[str]:
     """From each photo's side and group: the training photos with a copy or a relative among those held out."""
-    ties = [(s.name, side, {("group", group), *_named_ties(s, SplitSettings())}) for s, side, group in placed]
+    defaults = SplitSettings()
+    ties = [(s.name, side, {("group", group), *_named_ties(s, defaults)}) for s, side, group in placed]
     held_out = {tie for _, side, own in ties if side in ("val", "test") for tie in own}
     return [name for name, side, own in ties if side == "train" and own & held_out]

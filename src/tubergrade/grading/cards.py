@@ -19,9 +19,10 @@ class Card(BaseModel, frozen=True, defer_build=True):
     def read(cls, folder: Path) -> Self:
         path = folder / cls.file
         try:
-            if Card.model_validate_json(path.read_bytes()).format > FORMAT:
+            data = path.read_bytes()
+            if Card.model_validate_json(data).format > FORMAT:
                 raise TubergradeError(f"{folder} was exported by a newer tubergrade; upgrade this one")
-            return cls.model_validate_json(path.read_bytes())
+            return cls.model_validate_json(data)
         except OSError:
             raise TubergradeError(f"{folder} has no {cls.file}; name a folder from `tubergrade export model`") from None
         except ValidationError as error:

@@ -51,7 +51,7 @@ def _folder(stage: Stage) -> str:
 
 
 def as_yaml(value: Any, indent: str = "") -> str:
-    """Mappings as blocks and the rest as JSON, which is YAML too; a YAML library would double a quiet run's time."""
+    """Mappings as blocks and the rest as JSON, which is YAML too."""
     if isinstance(value, dict) and value:
         lines = (f"\n{indent}{key}:{as_yaml(inner, indent + '  ')}" for key, inner in value.items())
         return "".join(lines)

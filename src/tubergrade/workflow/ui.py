@@ -32,7 +32,7 @@ def serve(workspace: Workspace, dagster_port: int, mlflow_port: int) -> None:
     for name, (port, _) in servers.items():
         if _listening(port):
             raise TubergradeError(f"port {port} is in use; choose another with --{name}-port")
-    # MLflow's job runners serve only its generative-AI features, and take half a gigabyte.
+    # MLflow's job runners serve only its generative-AI features.
     environment = tools_environment() | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
