@@ -71,6 +71,17 @@ def test_a_broken_photo_is_listed_and_namesakes_stay_apart(lot):
     assert {row["image"] for row in rows_of(lot)} == {"x/a.jpg", "y/a.jpg", "b.jpg", f"'{HOSTILE}"}
 
 
+def test_masks_replace_an_earlier_runs_but_never_a_users(lot, model, tmp_path):
+    grade = ["grade", lot / "in" / "b.jpg", "--model", model, "--out"]
+    (label := tmp_path / "labelled" / "masks" / "b.png").parent.mkdir(parents=True)
+    label.write_bytes(b"a label")
+    tubergrade(tmp_path, *grade, "labelled")
+    assert "choose another --out" in tubergrade(tmp_path, *grade, "labelled", "--masks", fails=True)
+    assert label.read_bytes() == b"a label"
+    for _ in range(2):
+        tubergrade(tmp_path, *grade, "new", "--masks")
+
+
 def test_overlapping_boxes_share_no_pixel(model, sample):
     rgb, grader = read_rgb(sample / "images" / "synthetic-0-000.jpg"), Grader.load(model)
     x0, y0, x1, y1 = grader.grade(rgb)[0].box

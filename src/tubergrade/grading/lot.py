@@ -51,8 +51,8 @@ def grade_lot(
     grader: Grader, photos: Sequence[Photo], out: Path, masks: bool = False, confidence: float | None = None
 ) -> dict[str, Any]:
     """Write the three files, and return what `lot.json` holds. A broken photo is listed, and the rest are graded."""
-    if masks and (out / MASKS).is_dir() and any((out / MASKS).iterdir()) and not (out / TUBERS).exists():
-        raise TubergradeError(f"{out / MASKS} holds files that `grade` did not write; choose another --out")
+    if masks and (out / MASKS).is_dir() and any((out / MASKS).iterdir()) and not _wrote_masks(out):
+        raise TubergradeError(f"{out / MASKS} holds files that the last `grade` did not write; choose another --out")
 
     def grade(numbered: tuple[int, Photo]) -> tuple[Photo, Graded | BadImageError]:
         position, photo = numbered
@@ -82,6 +82,11 @@ def grade_lot(
     write_json(out / LOT, summary)
     report.write(out / REPORT)
     return summary
+
+
+def _wrote_masks(out: Path) -> bool:
+    """Whether the last run into this folder wrote masks. If not, those that lie there may be someone's labels."""
+    return (out / LOT).exists() and b'"renamed_masks":' in (out / LOT).read_bytes()
 
 
 def _cells(tuber: GradedTuber, defects: Sequence[str]) -> list[object]:
