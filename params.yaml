@@ -42,8 +42,9 @@ train_segmenter:
     model: timm-unet
     backbone: mobilenetv3_small_100.lamb_in1k
     pretrained: true
-    image_size: 384
-    epochs: 24
+    image_size: 320
+    shrink_to_tubers: true
+    epochs: 28
     outline_epochs: 4  # instead, if there are no defect masks
     tubers_per_epoch: 1500
     batch_size: 8

@@ -47,20 +47,22 @@ def named(variable: str, what: str) -> Path:
     return Path(os.environ[variable]).resolve()
 
 
-def model(scratch: Path) -> Path:
-    """The model that TUBERGRADE_MODEL names; else the line profile's, trained briefly on synthetic photos."""
-    if "TUBERGRADE_MODEL" in os.environ:
-        return named("TUBERGRADE_MODEL", "an exported model")
-    from tubergrade.synthetic.sample import write_sample
+def demo() -> Path:
+    """The demo's workspace, or the one that TUBERGRADE_DEMO names. It is trained if it is not there."""
+    workspace = Path(os.environ.get("TUBERGRADE_DEMO", "demo")).resolve()
+    if not (workspace / "champion.json").exists():
+        call("tubergrade", "demo", workspace)
+    return workspace
 
-    kept = Path("build", "bench").resolve()
-    if not (kept / "params.yaml").exists():
-        write_sample(scratch / "synthetic", 60)
-        call("tubergrade", "init", kept)
-        call("tubergrade", "-C", kept, "add", scratch / "synthetic")
-    call("tubergrade", "-C", kept, "run", "--set=train_detector.small.epochs=6", "--set=train_segmenter.small.epochs=1")
-    call("tubergrade", "-C", kept, "export", "model", scratch / "model")
+
+def demo_model(scratch: Path) -> Path:
+    call("tubergrade", "-C", demo(), "export", "model", scratch / "model")
     return scratch / "model"
+
+
+def model(scratch: Path) -> Path:
+    """The model that TUBERGRADE_MODEL names, or else the demo's."""
+    return named("TUBERGRADE_MODEL", "an exported model") if "TUBERGRADE_MODEL" in os.environ else demo_model(scratch)
 
 
 def frame(tubers: int, seed: int = 0) -> Array:

@@ -1,5 +1,6 @@
 """The whole grade of a decoded 1384x1032 frame, beside yolo11n's bare OpenVINO forward pass at 640x480."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -11,31 +12,34 @@ import openvino as ov
 from benchmarks.common import Rows, call, frame, model, side_by_side
 from benchmarks.peer import write_yolo11n
 from tubergrade import Grader
-from tubergrade.images import write_image
+from tubergrade.images import Array, write_image
 
 _PHOTOS = 600
 
 
-def run(scratch: Path) -> Rows:
-    grader = Grader.load(folder := model(scratch))
+def beside_peer(grader: Grader, frames: Mapping[str, Sequence[Array]], scratch: Path) -> Rows:
     write_yolo11n(scratch)
-    peer = ov.Core().compile_model(scratch / "yolo11n.onnx", "CPU", {"PERFORMANCE_HINT": "LATENCY"})
-    precision = peer.get_property("INFERENCE_PRECISION_HINT").get_type_name()
-    blank = np.zeros((1, 3, 480, 640), np.float32)
-    work = {f"yolo11n, {precision}": partial(peer.create_infer_request().infer, [blank], share_inputs=True)}
+    blank, work = np.zeros((1, 3, 480, 640), np.float32), {}
+    for options in ({}, {"INFERENCE_PRECISION_HINT": "f32"}):
+        peer = ov.Core().compile_model(scratch / "yolo11n.onnx", "CPU", {"PERFORMANCE_HINT": "LATENCY", **options})
+        precision = peer.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        work[f"yolo11n, {precision}"] = partial(peer.create_infer_request().infer, [blank], share_inputs=True)
     found: dict[str, float] = {}
-    for count in (1, 5, 20):
-        name, frames = f"tubergrade, a frame of {count}", [frame(count, seed) for seed in range(5)]
+    for name, own in frames.items():
         # A frame in which nothing is found would be quick for the wrong reason.
-        frames = [rgb for rgb in frames if grader.grade(rgb)]
-        found[name] = mean(len(grader.grade(rgb)) for rgb in frames)
-        work[name] = map(grader.grade, cycle(frames)).__next__
+        own = [rgb for rgb in own if grader.grade(rgb)]
+        found[name] = mean(len(grader.grade(rgb)) for rgb in own)
+        work[name] = map(grader.grade, cycle(own)).__next__
     times = side_by_side(work, rounds=10, repeats=20)
-    rows: Rows = [
+    return [
         {"what": name, "tubers found": found.get(name, ""), "ms": 1000 * own, "speed": next(iter(times.values())) / own}
         for name, own in times.items()
     ]
 
+
+def run(scratch: Path) -> Rows:
+    scenes = {f"tubergrade, a frame of {count}": [frame(count, seed) for seed in range(5)] for count in (1, 5, 20)}
+    rows = beside_peer(Grader.load(folder := model(scratch)), scenes, scratch)
     frames = [frame(1, seed) for seed in range(20)]
     for number in range(_PHOTOS):
         write_image(scratch / "photos" / f"{number}.jpg", frames[number % len(frames)])

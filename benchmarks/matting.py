@@ -30,7 +30,7 @@ def _trial(solve: Callable[[Array, Box], Array], scene: Scene) -> tuple[float, f
 def run(scratch: Path) -> Rows:
     solvers = {"pymatting": _pymatting, "tubergrade": matte}
     # The first, small one is for both to compile on.
-    scenes = [render_scene(np.random.default_rng([98, n]), (640, 640) if n else (96, 96), 1) for n in range(9)]
+    scenes = [render_scene(np.random.default_rng([98, n]), (640, 640) if n else (96, 96), 1) for n in range(21)]
     trials = [[_trial(solve, scene) for solve in solvers.values()] for scene in scenes]
     means = np.mean(trials[1:], axis=0).tolist()
     return [

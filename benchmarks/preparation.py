@@ -32,8 +32,11 @@ def plain_loop(photos: Path, out: Path, sizes: dict[str, tuple[str, tuple[int, i
                 [scale * float(c.text or 0) for c in box]
                 for box in ElementTree.parse(path.with_suffix(".xml")).iter("bndbox")
             ]
-            image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-            cv2.imwrite(str(out / path.name), image, [cv2.IMWRITE_JPEG_QUALITY, 92])
+            if scale == 1:
+                shutil.copyfile(path, out / path.name)
+            else:
+                image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+                cv2.imwrite(str(out / path.name), image, [cv2.IMWRITE_JPEG_QUALITY, 92])
             for name, transform in copies.items() if side == "train" else ():
                 result = transform(image=image, **({"bboxes": boxes} if name == "flip" else {}))
                 cv2.imwrite(str(out / f"{path.stem}-{name}.jpg"), result["image"], [cv2.IMWRITE_JPEG_QUALITY, 92])

@@ -64,11 +64,19 @@ def distance_from_centre(box: Box, window: Window) -> Array:
 
 def trace(mask: Array, origin: tuple[int, int] = (0, 0)) -> Outline | None:
     """The outline of the mask's largest part, through its border pixels' centres."""
-    contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    contour = largest_contour(mask)
+    return None if contour is None else outline_along(contour, origin)
+
+
+def largest_contour(mask: Array) -> Array | None:
+    pixels = mask.view(np.uint8) if mask.dtype == bool else mask.astype(np.uint8)
+    contours, _ = cv2.findContours(pixels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     largest = max(contours, key=cv2.contourArea, default=None)
-    if largest is None or len(largest) < 3:
-        return None
-    return tuple((largest.reshape(-1, 2) + origin + 0.5).ravel().tolist())
+    return None if largest is None or len(largest) < 3 else largest
+
+
+def outline_along(contour: Array, origin: tuple[int, int]) -> Outline:
+    return tuple((contour.reshape(-1, 2) + origin + 0.5).ravel().tolist())
 
 
 def fill(outline: ArrayLike, window: Window) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -35,22 +36,23 @@ TURNS = {
 
 
 class BadImageError(TubergradeError):
-    def __init__(self, path: Path, reason: str) -> None:
-        super().__init__(f"{path}: {reason}")
+    def __init__(self, path: Path | bytes, reason: str) -> None:
+        super().__init__(f"{path}: {reason}" if isinstance(path, Path) else reason)
         self.reason = reason
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
+def opened(path: Path | bytes) -> Iterator[Image.Image]:
     """The image, not yet decoded. Whatever is wrong with the file becomes a `BadImageError`."""
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        with Image.open(path if isinstance(path, Path) else BytesIO(path), formats=_FORMATS) as image:
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
                 limit = f"the limit of {MAX_MEGAPIXELS} megapixels"
                 raise BadImageError(path, f"{image.width}x{image.height} pixels is past {limit}; scale it down")
             yield image
     except UnidentifiedImageError:
-        what = "not a JPEG, PNG, WebP, BMP, TIFF, AVIF or GIF image" if path.stat().st_size else "the file is empty"
+        filled = path.stat().st_size if isinstance(path, Path) else path
+        what = "not a JPEG, PNG, WebP, BMP, TIFF, AVIF or GIF image" if filled else "the file is empty"
         raise BadImageError(path, f"{what}; copy or save it again") from None
     except FileNotFoundError:
         raise BadImageError(path, "no such file") from None
@@ -58,7 +60,7 @@ def opened(path: Path) -> Iterator[Image.Image]:
         raise BadImageError(path, f"cannot be decoded ({error}); copy or save it again") from None
 
 
-def decode(path: Path) -> tuple[Array, int]:
+def decode(path: Path | bytes) -> tuple[Array, int]:
     """The whole photo, upright, and the EXIF orientation that it was stored in."""
     with opened(path) as image:
         rgb = _rgb(image)
@@ -68,8 +70,15 @@ def decode(path: Path) -> tuple[Array, int]:
     return set_upright(rgb, orientation), orientation
 
 
-def read_rgb(path: Path) -> Array:
+def read_rgb(path: Path | bytes) -> Array:
     return decode(path)[0]
+
+
+def plain_suffix(path: Path) -> str | None:
+    """`.jpg` or `.png` for a file that every tool shows the same way, so that a copy of its bytes will do."""
+    with opened(path) as image:
+        plain = image.mode == "RGB" and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        return {"JPEG": ".jpg", "PNG": ".png"}.get(str(image.format)) if plain else None
 
 
 def _rgb(image: Image.Image) -> Array:

@@ -1,18 +1,38 @@
 """The trainers' images: each photo at working size and, for training photos, the paper's four copies."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
+from itertools import chain
 from pathlib import Path
 
-import albumentations as A
 import numpy as np
 
 from tubergrade.datasets.samples import Sample
 from tubergrade.datasets.settings import AugmentSettings
 from tubergrade.files import hash_value
 from tubergrade.geometry import bounds, rescale
-from tubergrade.images import Array, read_mask, read_rgb, resize, resize_mask, scaled, write_image
+from tubergrade.images import (
+    Array,
+    encode_jpeg,
+    plain_suffix,
+    read_mask,
+    read_rgb,
+    resize,
+    resize_mask,
+    scaled,
+    write_image,
+)
+
+# Albumentations imports torch if it can, for tensors that are never made here, and that takes seconds.
+_hidden = sys.modules.setdefault("torch", None) is None  # type: ignore[arg-type]
+try:
+    import albumentations as A
+finally:
+    if _hidden:
+        del sys.modules["torch"]
 
 
 def transforms() -> dict[str, A.Compose]:
@@ -38,14 +58,16 @@ _TRANSFORMS = _Transforms()
 def augment(sample: Sample, training: bool, settings: AugmentSettings, out: Path) -> list[Sample]:
     """Write one photo's images and masks under `out`, and return their samples. They carry no outlines."""
     size = scaled(sample.size, _scale(sample, settings))
-    rgb = resize(read_rgb(sample.image), size)
+    rgb = cache(lambda: resize(read_rgb(sample.image), size))
     mask = None if sample.mask is None else resize_mask(read_mask(sample.mask), size)
     boxes = np.reshape(rescale(sample.boxes, (size[0] / sample.size[0], size[1] / sample.size[1])), (-1, 4))
+    as_it_is = size == sample.size and plain_suffix(sample.image) == ".jpg"
     written = []
-    copies = _copies(sample, rgb, mask, boxes, settings) if training else []
-    for copy, image, own_mask, own_boxes in [("original", rgb, mask, boxes), *copies]:
+    copies = _copies(sample, rgb(), mask, boxes, settings) if training else []
+    for copy, image, own_mask, own_boxes in chain([("original", None if as_it_is else rgb(), mask, boxes)], copies):
         image_path = Path("images", f"{sample.key}-{copy}.jpg")
-        write_image(out / image_path, image)
+        (out / "images").mkdir(parents=True, exist_ok=True)
+        (out / image_path).write_bytes(sample.image.read_bytes() if image is None else encode_jpeg(image))
         # Copies that move no pixel share the original's mask.
         mask_path = Path("masks", f"{sample.key}-{'original' if own_mask is mask else copy}.png")
         if own_mask is not None and (copy == "original" or own_mask is not mask):
@@ -59,8 +81,8 @@ def augment(sample: Sample, training: bool, settings: AugmentSettings, out: Path
 
 
 def _scale(sample: Sample, settings: AugmentSettings) -> float:
-    """As small as leaves both the photo and its typical tuber their set size; never enlarged."""
-    sides = (sample.boxes[:, 2:] - sample.boxes[:, :2]).max(1)
+    """As small as leaves both the photo and its typical tuber's shorter side their set size; never enlarged."""
+    sides = (sample.boxes[:, 2:] - sample.boxes[:, :2]).min(1)
     for_tubers = settings.tuber_side / np.median(sides) if len(sides) else 0
     return min(1, max(settings.photo_side / max(sample.size), for_tubers))
 

@@ -5,14 +5,14 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from PIL import ExifTags, Image
+from PIL import Image
 
 from tubergrade.datasets.formats import coco, masks, voc, yolo
 from tubergrade.datasets.layout import LABELMAP, METADATA
 from tubergrade.datasets.samples import Sample
 from tubergrade.errors import TubergradeError
 from tubergrade.files import write_json, write_text
-from tubergrade.images import opened, read_mask, read_rgb, write_image
+from tubergrade.images import plain_suffix, read_mask, read_rgb, write_image
 from tubergrade.names import distinct_stems
 from tubergrade.tables import spreadsheet
 
@@ -36,7 +36,7 @@ def export_dataset(
         photos, mask_folder = (folder.format(side=side) for folder in _FOLDERS[form])
         named = {}
         for sample, stem in zip(samples, stems, strict=False):
-            name = _copy_photo(sample.image, out / photos, stem)
+            name = copy_photo(sample.image, out / photos, stem)
             named[f"{photos}/{name}"] = sample
             if sample.mask:
                 _copy_mask(sample.mask, out / mask_folder / f"{stem}.png")
@@ -60,11 +60,9 @@ def export_dataset(
                 add([name, *map(sample.metadata.get, columns)])
 
 
-def _copy_photo(source: Path, folder: Path, stem: str) -> str:
+def copy_photo(source: Path, folder: Path, stem: str) -> str:
     """Byte for byte if every tool shows it the same way; else upright, as a PNG."""
-    with opened(source) as image:
-        plain = image.mode == "RGB" and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-        suffix = {"JPEG": ".jpg", "PNG": ".png"}.get(str(image.format)) if plain else None
+    suffix = plain_suffix(source)
     target = folder / f"{stem}{suffix or '.png'}"
     if suffix:
         folder.mkdir(parents=True, exist_ok=True)

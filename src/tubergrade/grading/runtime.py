@@ -17,16 +17,17 @@ class Network:
     """An ONNX file that takes one uint8 RGB image. Any number of threads may call it.
 
     With `many`, each call gets one core, which is quickest for several photos at once; else it gets them all.
+    Unless `exact`, it runs in 16-bit floats on a CPU that has them.
     """
 
-    def __init__(self, path: Path, many: bool = False) -> None:
+    def __init__(self, path: Path, many: bool = False, exact: bool = True) -> None:
         self._core = ov.Core()
         try:
             self._model = self._core.read_model(path.read_bytes())
         except (OSError, RuntimeError):
             raise TubergradeError(f"{path} is missing or damaged; export or copy the model again") from None
-        # Float32 even where the CPU has bfloat16, so that every machine measures the same ratio.
-        self._options = {"PERFORMANCE_HINT": "THROUGHPUT" if many else "LATENCY", "INFERENCE_PRECISION_HINT": "f32"}
+        self._options = {"PERFORMANCE_HINT": "THROUGHPUT" if many else "LATENCY"}
+        self._options |= {"INFERENCE_PRECISION_HINT": "f32"} if exact else {}
         self._compiled: dict[tuple[int, ...], Any] = {}
         self._requests = threading.local()
 

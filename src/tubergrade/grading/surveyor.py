@@ -1,7 +1,7 @@
 """An exported segmenter: from tubers' boxes to their outlines and defects, at the photo's size."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 
@@ -9,12 +9,24 @@ import cv2
 import numpy as np
 
 from tubergrade.datasets.samples import FIRST_DEFECT, SOUND
-from tubergrade.geometry import Box, Window, crop, distance_from_centre, window_around
+from tubergrade.geometry import (
+    Box,
+    Outline,
+    Window,
+    crop,
+    distance_from_centre,
+    fill,
+    largest_contour,
+    outline_along,
+    trace,
+    window_around,
+)
 from tubergrade.grading.cards import SegmenterCard
 from tubergrade.grading.runtime import Network
 from tubergrade.images import Array, Size, resize, resize_mask, size_of
 
 NETWORK = "segmenter.onnx"
+Outliner = Callable[[Array, Box], Outline | None]  # draws outlines in the network's stead
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,13 @@ class Surface:
 
     window: Window
     marks: Array
+    edge: Array | None = None  # its contour in the window, if that is known already
+
+    @property
+    def outline(self) -> Outline:
+        if self.edge is None:
+            return trace(self.marks, self.window[:2]) or ()
+        return outline_along(self.edge, self.window[:2])
 
     def count(self, value: int) -> int:
         """The pixels with this value or a higher one."""
@@ -38,14 +57,15 @@ def paint(surfaces: Sequence[Surface], size: Size) -> Array:
 
 
 class Surveyor:
-    def __init__(self, folder: Path, many: bool = False) -> None:
-        self.card = SegmenterCard.read(folder)
-        self.network = Network(folder / NETWORK, many)
+    def __init__(self, folder: Path, many: bool = False, outliner: Outliner | None = None) -> None:
+        self.card, self._outliner = SegmenterCard.read(folder), outliner
+        self.network = Network(folder / NETWORK, many, exact=False)
 
     def survey(self, rgb: Array, boxes: Sequence[Box]) -> list[Surface]:
         surfaces = [self._surface(rgb, box) for box in boxes]
-        for first, second in combinations(zip(boxes, surfaces, strict=True), 2):
-            _settle(*first, *second)
+        for a, b in combinations(range(len(boxes)), 2):
+            if _settle(boxes[a], surfaces[a], boxes[b], surfaces[b]):
+                surfaces[a], surfaces[b] = replace(surfaces[a], edge=None), replace(surfaces[b], edge=None)
         return surfaces
 
     def network_input(self, rgb: Array, box: Box) -> tuple[Array, Window]:
@@ -55,31 +75,32 @@ class Surveyor:
     def _surface(self, rgb: Array, box: Box) -> Surface:
         part, window = self.network_input(rgb, box)
         planes, size = self.network(part), (window[2] - window[0], window[3] - window[1])
-        marks = _largest_part(cv2.resize(planes[0], size) > 0)
-        if self.card.defects and planes[1].max() > self.card.defect_threshold:
+        marks, edge = np.zeros(size[::-1], np.uint8), None
+        if self._outliner:
+            marks |= fill(outline, window) if (outline := self._outliner(rgb, box)) else False
+        # A tuber is in one piece, and has no holes to see through.
+        elif (edge := largest_contour(cv2.resize(planes[0], size) > 0)) is not None:
+            cv2.fillPoly(marks, [edge], SOUND)
+        if self.card.defects and (found := planes[1] > self.card.defect_threshold).any():
             defect = (cv2.resize(planes[1], size) > self.card.defect_threshold).view(np.uint8) & marks
-            marks += defect * resize_mask(planes[2].round().clip(FIRST_DEFECT).astype(np.uint8) - SOUND, size)
-        return Surface(window, marks)
+            steps = planes[2].round().clip(FIRST_DEFECT).astype(np.uint8) - SOUND
+            kinds = steps[found]
+            marks += defect * (kinds[0] if (kinds == kinds[0]).all() else resize_mask(steps, size))
+        return Surface(window, marks, edge)
 
 
-def _largest_part(inside: Array) -> Array:
-    """A tuber is in one piece, and has no holes to see through."""
-    contours, _ = cv2.findContours(inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    marks = np.zeros(inside.shape, np.uint8)
-    return cv2.fillPoly(marks, [max(contours, key=cv2.contourArea)], SOUND) if contours else marks
-
-
-def _settle(box: Box, surface: Surface, other_box: Box, other: Surface) -> None:
-    """A pixel that two tubers claim goes to the one whose centre is nearer, measured in its own size."""
+def _settle(box: Box, surface: Surface, other_box: Box, other: Surface) -> bool:
+    """A pixel that both claim goes to the tuber whose centre is nearer, in its own size. Whether there was any."""
     a, b = surface.window, other.window
     shared = max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
     if shared[0] >= shared[2] or shared[1] >= shared[3]:
-        return
+        return False
     own, others = (
         crop(marks, (shared[0] - x, shared[1] - y, shared[2] - x, shared[3] - y))
         for marks, (x, y) in ((surface.marks, a[:2]), (other.marks, b[:2]))
     )
     contested = (own > 0) & (others > 0)
-    if contested.any():
+    if found := bool(contested.any()):
         nearer = distance_from_centre(box, shared) <= distance_from_centre(other_box, shared)
         own[contested & ~nearer] = others[contested & nearer] = 0
+    return found

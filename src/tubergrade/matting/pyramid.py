@@ -12,7 +12,7 @@ _MARGIN = 0.1  # of a box, on each side
 _EXACT = 16_000  # a trimap with no more unknown pixels than this is solved in one go
 _COARSEST = 3_000  # unknown pixels at the level where the pyramid stops
 _EARLY = 60_000  # unknown pixels, up to which a level also solves again where the last one was unsure
-_UNSURE = (0.1, 0.7)
+_UNSURE = (0.03, 0.7)
 _BAND = np.ones((5, 5), np.uint8)  # how far a finer level may move the edge
 
 

@@ -89,6 +89,9 @@ def planes(scores: Tensor) -> Tensor:
     if not defects.shape[1]:
         return (sound - scores[:, BACKGROUND])[:, None]
     # Any kind against sound surface, and any surface against background: doubt between kinds is no doubt of a defect.
-    defect, kind = defects.logsumexp(1), defects.argmax(1) + FIRST_DEFECT
-    tuber = torch.stack([sound, defect], 1).logsumexp(1) - scores[:, BACKGROUND]
+    if defects.shape[1] == 1:
+        defect, kind = defects[:, 0], torch.full_like(sound, FIRST_DEFECT)
+    else:
+        defect, kind = defects.logsumexp(1), defects.argmax(1) + FIRST_DEFECT
+    tuber = sound + F.softplus(defect - sound) - scores[:, BACKGROUND]
     return torch.stack([tuber, defect - sound, kind.to(scores.dtype)], 1)

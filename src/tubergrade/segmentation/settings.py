@@ -11,6 +11,7 @@ SEGMENTERS = (TIMM_SEGMENTER, "unet-vgg", "unet-vgg-cbam")
 
 class SegmenterRecipe(Recipe):
     outline_epochs: Count | None = None  # at most, where there are no defect masks: outlines are soon learnt
+    shrink_to_tubers: bool = False  # image_size shrinks where the tubers have fewer pixels
     tubers_per_epoch: Count | None = None  # at most; each epoch draws them afresh
 
     @field_validator("model")

@@ -7,6 +7,7 @@ import numpy as np
 from tubergrade.datasets.samples import Sample, spread
 from tubergrade.exporting import CHECKED_PHOTOS, parity, write_onnx
 from tubergrade.grading.cards import SegmenterCard
+from tubergrade.grading.runtime import Network
 from tubergrade.grading.surveyor import NETWORK, Surveyor
 from tubergrade.images import read_rgb
 from tubergrade.segmentation.crops import MARGIN
@@ -34,7 +35,7 @@ def run(job: Job) -> Summary:
     checked = [sample for sample in val if sample.tubers][:CHECKED_PHOTOS]
     inputs = (surveyor.network_input(read_rgb(sample.image), sample.tubers[0].box)[0] for sample in checked)
     # The kind of defect is left out: it flips wherever two kinds tie, as they do on sound skin.
-    same = parity(network, surveyor.network, inputs, lambda planes: np.tanh(planes[:2] / 2) / 2)
+    same = parity(network, Network(job.out / NETWORK), inputs, lambda planes: np.tanh(planes[:2] / 2) / 2)
     if defects and (masked := spread([sample for sample in val if sample.mask], _PHOTOS)):
         cards = [surveyor.card.model_copy(update={"defect_threshold": threshold}) for threshold in _THRESHOLDS]
         surveyor.card = max(cards, key=lambda card: _defect_iou(surveyor, card, masked))
