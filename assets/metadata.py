@@ -7,16 +7,15 @@ import dagster as dg
 
 from tubergrade.drawing import data_url
 from tubergrade.images import read_rgb, shrink
+from tubergrade.tracking.address import pages_url
 from tubergrade.workflow.champion import history
-from tubergrade.workflow.graph import PROMOTE, Stage
+from tubergrade.workflow.graph import DETECTOR, PROMOTE, SEGMENTER, Stage
 from tubergrade.workflow.outputs import MISTAKES, PREVIEW, TABLE
+from tubergrade.workflow.registering import register_champion
 from tubergrade.workflow.workspace import Workspace
 
 
 def metadata_of(workspace: Workspace, stage: Stage) -> dict[str, Any]:
-    # MLflow takes seconds to import, and loading the definitions does not need it.
-    from tubergrade.workflow.publish import publish
-
     folder = workspace.folder(stage.name, stage.item)
     if stage.name == PROMOTE:
         record = history(workspace)
@@ -25,11 +24,22 @@ def metadata_of(workspace: Workspace, stage: Stage) -> dict[str, Any]:
     else:
         shown = {key: value for key, value in workspace.summary(stage.name, stage.item).items() if key != "checks"}
     first: dict[str, Any] = {}
-    if link := publish(workspace, stage):
+    if link := _published(workspace, stage):
         first["audit" if stage.name == "audit" else "mlflow"] = dg.MetadataValue.url(link)
     if preview := _preview(folder):
         first["preview"] = dg.MetadataValue.md(preview)
     return {**first, **shown, "path": dg.MetadataValue.path(folder)}
+
+
+def _published(workspace: Workspace, stage: Stage) -> str | None:
+    if stage.name == PROMOTE:
+        return register_champion(workspace)
+    if stage.name != "audit" and stage.step.each not in (DETECTOR, SEGMENTER):
+        return pages_url()
+    # Only now, since MLflow takes seconds to import.
+    from tubergrade.workflow.publish import publish
+
+    return publish(workspace, stage)
 
 
 def _preview(folder: Path) -> str | None:

@@ -1,5 +1,6 @@
 """The programs that users run."""
 
+import json
 import subprocess
 
 from tubergrade.workflow.versioning import tools_environment
@@ -31,3 +32,11 @@ def tubergrade(folder, *arguments, fails=False):
 def stages_run(printed):
     """Each stage prints its name on a line of its own."""
     return {line for line in printed.splitlines() if line and " " not in line}
+
+
+def records(out):
+    return [json.loads(line) for line in (out / "tubers.jsonl").read_text().splitlines()]
+
+
+def summary(out):
+    return json.loads((out / "lot.json").read_text())

@@ -1,5 +1,6 @@
 """Names as people type them."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -13,6 +14,12 @@ def tidy(name: str) -> str:
 def fold(name: str) -> str:
     """What `Rot`, ` rot ` and `ROT` have in common."""
     return tidy(name).casefold()
+
+
+def named_group(pattern: str, path: str) -> tuple[str, ...] | None:
+    """What the pattern's parentheses catch in the file's name or, failing that, in its path."""
+    match = re.search(pattern, PurePath(path).name) or re.search(pattern, path)
+    return match.groups() if match else None
 
 
 def distinct_stems(paths: Iterable[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -16,17 +16,19 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def each(work: Callable[[Item], Result], items: Collection[Item], title: str | None = None) -> Iterator[Result]:
+def each(
+    work: Callable[[Item], Result], items: Iterable[Item], title: str | None = None, most: int | None = None
+) -> Iterator[Result]:
     """Results in the items' order, with only a few in memory at a time. A title gives a terminal a progress bar.
 
     Threads are enough: decoding, hashing, OpenCV, OpenVINO and the solver all release the GIL.
     """
-    workers = cores()
+    workers = min(cores(), most or cores())
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         for item in tqdm(items, desc=title, unit="", leave=False, disable=None if title else True):
             pending.append(pool.submit(work, item))
-            if len(pending) > 2 * workers:
+            while pending and (len(pending) > 2 * workers or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -17,7 +17,7 @@ from tubergrade.datasets.settings import SplitSettings
 from tubergrade.datasets.split import split
 from tubergrade.errors import TubergradeError
 from tubergrade.images import read_rgb
-from tubergrade.synthetic.tuber import render_tuber
+from tubergrade.synthetic.tuber import Body
 
 THUMBNAILS = {str(number): pixels(number, (48, 48)) for number in range(1804)}
 
@@ -111,8 +111,21 @@ def test_resized_recompressed_and_flipped_copies_are_one_group(tmp_path, request
 def test_sound_tubers_at_one_spot_on_one_belt_stay_apart(tmp_path, length):
     images = {}
     for number in range(40):
-        sprite, belt = render_tuber(np.random.default_rng(number), "health", length), np.full((240, 320, 3), 30.0)
+        sprite, belt = Body(np.random.default_rng(number), "health", length).sprite(), np.full((240, 320, 3), 30.0)
         spot = belt[30 : 30 + len(sprite.alpha), 70 : 70 + len(sprite.alpha)]
         spot += sprite.alpha[..., None] * (sprite.colour - spot)
         images[str(number)] = encoded(belt.clip(0, 255).astype(np.uint8), "JPEG")
     assert max(Counter(groups_of(tmp_path, images).values()).values()) <= 2
+
+
+@given(st.sets(st.integers(0, 59), max_size=40), st.booleans())
+def test_unverified_predictions_never_enter_validation_or_test(predicted, trust_folders):
+    options, ledger = {"group_pattern": r"(\d+)_", "trust_folders": trust_folders}, Ledger(0)
+    first = [sample(n, f"{SPLITS[n % 3]}/{n}_.jpg") for n in range(60, 70)]
+    sides(first, ledger, **options)
+    later = [replace(sample(n, f"val/{n // 2}_{n}.jpg"), verified=n not in predicted) for n in range(60)]
+    again = [replace(own, source=f"again/{own.source}", verified=False) for own in first]
+    placed = sides([*first, *later, *again], ledger, **options)
+    assert {placed[own.source] for own in later if not own.verified} <= {"train", "unverified"}
+    assert {placed[own.source] for own in again} == {"unverified"}
+    assert all(placed[later[n].source] == "train" for n in predicted if n ^ 1 in predicted)

@@ -7,14 +7,15 @@ import sys
 
 import numpy as np
 import pytest
-from commands import call, tubergrade
+from commands import call, records, summary, tubergrade
 
 from tubergrade import Grader
 from tubergrade.errors import TubergradeError
 from tubergrade.geometry import iou
 from tubergrade.grading.surveyor import paint
-from tubergrade.images import read_mask, read_rgb
-from tubergrade.synthetic.scene import render_scene
+from tubergrade.images import read_mask, read_rgb, write_image
+from tubergrade.synthetic.scene import lay, render_scene, tray
+from tubergrade.synthetic.tuber import Body
 
 COLUMNS = "image,tuber,x0,y0,x1,y1,class,confidence,area_px,defect_px,damage_ratio,grade,reason,share_green,"
 HOSTILE = "=1+1<img src=x onerror=alert(1)>.jpg"
@@ -116,3 +117,41 @@ def test_bad_input_is_a_clear_error(model, tmp_path):
     (tmp_path / "model.json").write_text('{"format": 2}')
     with pytest.raises(TubergradeError, match="newer tubergrade"):
         Grader.load(tmp_path)
+
+
+def test_rules_can_be_replaced_for_one_run(lot, model, tmp_path):
+    grade = ["grade", lot / "in", "--out", ".", "--model", model, "--rules", "strict.yaml"]
+    (tmp_path / "strict.yaml").write_text("sound: []\nlot: {reject: 0.5}\n")
+    tubergrade(tmp_path, *grade, "--mm-per-pixel", "2")
+    tubers = records(tmp_path)
+    assert (
+        all(t["grade"] in ("downgrade", "reject") for t in tubers)
+        and summary(tmp_path)["rules"]["lot"]["reject"] == 0.5
+    )
+    assert all(t["width_mm"] == pytest.approx(2 * t["width_px"], abs=0.2) for t in tubers)
+    (tmp_path / "strict.yaml").write_text("grade: {reject_over: 0.2}\n")
+    assert "the closest is 'reject_above'" in tubergrade(tmp_path, *grade, fails=True)
+
+
+def test_matting_can_draw_the_outlines(model):
+    scene = render_scene(np.random.default_rng(3), (320, 240))
+    tubers = Grader.load(model, outlines="matting").grade(scene.rgb)
+    measured, true = paint([t.surface for t in tubers], (320, 240)) > 0, scene.mask > 0
+    assert (measured & true).sum() / measured.sum() > 0.95
+    assert [t.area_px for t in tubers] != [t.area_px for t in Grader.load(model).grade(scene.rgb)]
+
+
+@pytest.mark.parametrize("tie", [["--group-pattern", r"(.+)_\d"], ["--group-column", "Tuber"]])
+def test_several_photos_of_one_tuber_give_one_record(tie, model, tmp_path):
+    rng, names = np.random.default_rng(0), ["a_1.png", "a_2.png", "a_3.png", "b_1.png", "b_2.png", "c.png"]
+    ground, body = tray(rng, (320, 240)), Body(rng, "rot", 85)
+    for turn, name in enumerate(names):
+        lay(body.sprite(0.5 - turn / 4), (rgb := ground.copy())[60:170, 100:210])
+        write_image(tmp_path / "in" / name, rgb.clip(0, 255).astype(np.uint8))
+    (tmp_path / "in" / "b_2.png").write_bytes(b"broken")
+    (tmp_path / "in" / "metadata.csv").write_text("image;tuber\n" + "".join(f"{name};{name[0]}\n" for name in names))
+    tubergrade(tmp_path, "grade", "in", "--out", "out", "--model", model, *tie)
+    a, b, c = records(tmp_path / "out")
+    assert [(t["group"], t["views"]) for t in (a, b, c)] == [("a", 3), ("b", 1), (None, 1)]
+    assert (a["image"], a["grade"]) == ("a_3.png", "reject") and a["all_views_ratio"] < a["damage_ratio"]
+    assert b["grade"] != "pass" and "b_2.png could not be read" in b["review"]

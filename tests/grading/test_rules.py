@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from tubergrade.errors import TubergradeError
 from tubergrade.grading.finder import Candidates
 from tubergrade.grading.report import wilson_interval
-from tubergrade.grading.rules import Rules
+from tubergrade.grading.rules import GRADES, Limits, Rules
 
 
 @pytest.mark.parametrize(
@@ -35,3 +38,23 @@ def test_the_interval_is_wilsons():
     from scipy.stats import binomtest
 
     assert wilson_interval(3, 40) == pytest.approx(binomtest(3, 40).proportion_ci(method="wilson"), abs=1e-4)
+
+
+def test_limits_by_class_and_by_defect():
+    rules = Rules(
+        classes={"Green": "reject", "russet": "pass", "dry rot": "downgrade"},
+        defects={"Crack": Limits(downgrade_above=0.01)},
+    )
+    assert rules.judge("green", {}, None) == ("reject", "its class is green")
+    assert rules.judge("russet", {"scab": 0.02}, None)[0] == "pass"
+    assert rules.judge("dry rot", {}, None)[0] == "downgrade"
+    assert rules.judge("health", {"crack": 0.02}, None) == ("downgrade", "crack covers 2.0%, limit 1%")
+    with pytest.raises(TubergradeError, match="'Crack' under defects"):
+        rules.require_known(["green", "russet", "dry rot"], ["scab"])
+
+
+@given(st.text(), st.floats(0, 0.5), st.floats(0, 0.5), st.none() | st.just("unsure"))
+def test_more_damage_or_doubt_never_gives_a_better_grade(label, share, more, doubt):
+    before, after = Rules().judge(label, {"scab": share}, None), Rules().judge(label, {"scab": share + more}, doubt)
+    assert GRADES.index(after[0]) >= GRADES.index(before[0])
+    assert after[0] != "pass" or (label.strip().casefold() in Rules().sound and not doubt)

@@ -3,8 +3,9 @@
 import tempfile
 from pathlib import Path
 
-from tubergrade.cli import photos, pipeline
+from tubergrade.cli import grade, pipeline
 from tubergrade.errors import TubergradeError
+from tubergrade.synthetic.belt import Conveyor
 from tubergrade.synthetic.sample import write_sample
 from tubergrade.workflow.create import create
 from tubergrade.workflow.params import PARAMS
@@ -23,6 +24,8 @@ def demo(place: Path, folder: Path) -> int:
             write_sample(Path(sample), _PHOTOS)
             pipeline.add(folder, Path(sample), _BATCH)
     pipeline.run(folder)
-    print(f"\nThese figures are from synthetic photos, which are easier than real ones. Grading {_LOT} new ones:")
+    print("\nThese figures are from synthetic photos, which are easier than real ones. Grading a belt, then photos:")
     write_sample(folder / "lot", _LOT, seed=1)
-    return photos.grade(folder, [folder / "lot" / "images"], folder / "graded", masks=True)
+    Conveyor(_LOT).write(folder / "lot" / "belt.mp4")
+    grade.grade(folder, [str(folder / "lot" / "belt.mp4")], folder / "graded-belt", video=True)
+    return grade.grade(folder, [str(folder / "lot" / "images")], folder / "graded", masks=True)

@@ -70,12 +70,21 @@ def _parser() -> argparse.ArgumentParser:
     add = command("model", "export.model", "write the promoted model as one self-contained folder", exports)
     add("out", type=Path, metavar="OUT")
 
-    add = command("grade", "photos.grade", "grade photos, and write tubers.csv, lot.json and report.html")
-    add("inputs", type=Path, nargs="+", metavar="INPUT", help="photos, or folders of them")
+    add = command(
+        "grade", "grade.grade", "grade photos or a running line, and write a record of each tuber and a report"
+    )
+    add("inputs", nargs="+", metavar="INPUT", help="photos or folders; or a video file, camera index or stream URL")
     add("--out", type=Path, required=True)
     add("--model", type=Path, metavar="FOLDER", help="from `export model` (default: the workspace's promoted model)")
-    add("--masks", action="store_true", help="also write masks/<stem>.png")
+    add("--rules", type=Path, metavar="YAML", help="keys of params.yaml's grade section, for this run")
+    add("--mm-per-pixel", type=_number(float, 1e-6, 1000), metavar="MM", help="gives sizes in millimetres")
     add("--confidence", type=_number(float, 0, 1), help="default: the threshold chosen on validation")
+    add("--outlines", choices=("network", "matting"), default="network", help="default: network")
+    add("--masks", action="store_true", help="photos: also write masks/<stem>.png")
+    add("--labels", choices=("voc", "yolo", "labelme"), help="photos: also write the predictions, to be corrected")
+    add("--group-pattern", type=_pattern, metavar="REGEX", help=r"photos: joins those of one tuber, as in '(.+)_\d'")
+    add("--group-column", metavar="NAME", help="photos: joins those that share this column of metadata.csv")
+    add("--video", action="store_true", help="a line: also write annotated.mp4")
 
     add = command("matte", "photos.matte", "cut one tuber out of a photo, by closed-form matting")
     add("image", type=Path, metavar="IMAGE")
@@ -95,6 +104,15 @@ def _number(kind: Callable[[str], float], lowest: float, highest: float) -> Call
         return kind(text)
 
     return number
+
+
+def _pattern(text: str) -> str:
+    from tubergrade.datasets.settings import checked_pattern
+
+    try:
+        return checked_pattern(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _box(text: str) -> tuple[float, ...]:

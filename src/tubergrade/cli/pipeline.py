@@ -11,6 +11,7 @@ from tubergrade.workflow.create import create
 from tubergrade.workflow.graph import PROMOTE, STEPS, Graph, Stage
 from tubergrade.workflow.outputs import TABLE
 from tubergrade.workflow.params import PARAMS, edit_params, parse_assignment
+from tubergrade.workflow.registering import catch_up_registry, register_champion
 from tubergrade.workflow.staleness import stale_stages
 from tubergrade.workflow.workspace import Workspace
 
@@ -40,6 +41,8 @@ def run(place: Path, step: str = PROMOTE, changes: Sequence[str] = ()) -> None:
         adding.take_in(workspace)
         stale = stale_stages(workspace, graph)
         if wanted.isdisjoint(stale):
+            if step == PROMOTE:
+                catch_up_registry(workspace)
             return print("Everything is up to date." if step == PROMOTE else f"{step} is up to date.")
         from tubergrade.pipelines.launch import materialize
 
@@ -79,6 +82,7 @@ def promote(place: Path, version: int | None) -> None:
                 "the comparison is stale; `tubergrade run` brings it up to date, and promotes the best"
             )
         champion.promote(workspace, version)
+        register_champion(workspace)
     print(_champion(workspace))
 
 

@@ -26,6 +26,10 @@ class Attachments:
     spoiled: str | None = None  # a label file of its own that cannot be read
 
     @property
+    def verified(self) -> bool:
+        return all(labels.verified for labels in self.labels.values())
+
+    @property
     def sources(self) -> list[str]:
         return [*self.labels, *self.images.values()]
 
@@ -42,6 +46,8 @@ class Batch:
         for source, role in roles.items():
             with self.problems.about(source):
                 self._attach(source, Role(role))
+        for attachments in self.attached.values():
+            self._prefer_people(attachments.labels)
 
     def legends(self, names: Sequence[str]) -> list[str]:
         return [source for lower, source in self._legends.items() if PurePosixPath(lower).name in names]
@@ -52,6 +58,12 @@ class Batch:
     def labelmap_for(self, source: str) -> masks.Labelmap | None:
         legend = self._nearest_legend([LABELMAP], source)
         return self._labelmap(legend) if legend else None
+
+    def _prefer_people(self, files: dict[str, Labels]) -> None:
+        if any(labels.verified for labels in files.values()):
+            for source in [source for source, labels in files.items() if not labels.verified]:
+                self.problems.add(source, Kind.IGNORED, "a prediction for a photo that a person has labelled")
+                del files[source]
 
     def _attach(self, source: str, role: Role) -> None:
         if role is Role.LABELS:

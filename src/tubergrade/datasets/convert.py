@@ -2,11 +2,12 @@
 
 import csv
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tubergrade.datasets.assemble import Assembly
 from tubergrade.datasets.batch import Batch
+from tubergrade.datasets.formats.shapes import Labels
 from tubergrade.datasets.ingest import File
 from tubergrade.datasets.layout import Role
 from tubergrade.datasets.problems import NEEDS_FIXING, Kind, Problem, Problems
@@ -39,7 +40,7 @@ def convert(folder: Path, files: Sequence[File], settings: ConvertSettings, out:
     vocabulary, survey = Vocabulary(settings), survey_masks(batch)
     # In a format that some photos draw defects in, a photo without any has none.
     marking = {
-        (Path(source).suffix.lower(), labels.relative)
+        _format_of(source, labels)
         for attachments in batch.attached.values()
         for source, labels in attachments.labels.items()
         for shape, inside in zip(labels.shapes, nested(labels.shapes), strict=True)
@@ -48,9 +49,7 @@ def convert(folder: Path, files: Sequence[File], settings: ConvertSettings, out:
 
     def sample_of(photo: File) -> tuple[Sample | None, Problems]:
         attachments = batch.attached[photo.source]
-        marks = any(
-            (Path(source).suffix.lower(), labels.relative) in marking for source, labels in attachments.labels.items()
-        )
+        marks = any(_format_of(source, labels) in marking for source, labels in attachments.labels.items())
         assembly = Assembly(batch, vocabulary, survey, photo, marks)
         problems = assembly.problems
         if photo.fault:
@@ -68,9 +67,8 @@ def convert(folder: Path, files: Sequence[File], settings: ConvertSettings, out:
             write_image(out / mask, reading.mask)
         size, scribbles = (photo.width, photo.height), attachments.images.get(Role.SCRIBBLES)
         place = folder.name, photo.source, Path(photo.source)
-        return Sample(
-            *place, photo.pixels, size, tuple(reading.tubers), mask, scribbles, attachments.metadata
-        ), problems
+        sample = Sample(*place, photo.pixels, size, tuple(reading.tubers), mask, scribbles, attachments.metadata)
+        return replace(sample, verified=attachments.verified), problems
 
     samples, problems = [], batch.problems
     for sample, found in each(sample_of, [file for file in files if file.role == Role.PHOTO], "convert"):
@@ -86,6 +84,10 @@ def convert(folder: Path, files: Sequence[File], settings: ConvertSettings, out:
         for problem in sorted(set(problems)):
             add([problem.source, problem.kind, problem.message])
     return conversion
+
+
+def _format_of(source: str, labels: Labels) -> tuple[str, bool, bool]:
+    return Path(source).suffix.lower(), labels.relative, labels.verified
 
 
 def _account(files: Sequence[File], batch: Batch, samples: list[Sample]) -> Conversion:

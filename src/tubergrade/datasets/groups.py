@@ -1,6 +1,5 @@
 """Which photos must stay on one side of the split."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
@@ -11,7 +10,7 @@ from tubergrade.datasets.samples import Sample
 from tubergrade.datasets.settings import SplitSettings
 from tubergrade.errors import TubergradeError
 from tubergrade.images import Array
-from tubergrade.names import fold
+from tubergrade.names import fold, named_group
 
 Tie = tuple[str, str]  # why, and the value that tied photos share
 
@@ -36,10 +35,8 @@ def _named_ties(sample: Sample, settings: SplitSettings) -> Iterator[Tie]:
     original, roboflow, _ = PurePosixPath(sample.source).name.partition(".rf.")
     if roboflow:
         yield "roboflow", original
-    if settings.group_pattern:
-        pattern = re.compile(settings.group_pattern)
-        if match := pattern.search(PurePosixPath(sample.source).name) or pattern.search(sample.source):
-            yield "group_pattern", str(match.groups())
+    if settings.group_pattern and (group := named_group(settings.group_pattern, sample.source)):
+        yield "group_pattern", str(group)
     if settings.group_column and (value := sample.metadata.get(fold(settings.group_column))):
         yield "group_column", fold(value)
 

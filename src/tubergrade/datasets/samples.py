@@ -42,6 +42,7 @@ class Sample:
     scribbles: str | None = None  # a path inside the batch
     metadata: dict[str, str] = field(default_factory=dict)
     copy: str = "original"  # or the augmentation that made it
+    verified: bool = True  # or else its labels are a model's predictions, which nobody has checked
 
     @property
     def name(self) -> str:

@@ -21,7 +21,7 @@ def _encoding(name: str) -> str:
     return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
 
 
-def _pattern(pattern: str) -> str:
+def checked_pattern(pattern: str) -> str:
     try:
         groups = re.compile(pattern).groups
     except re.error as error:
@@ -71,7 +71,7 @@ class SplitSettings(Settings):
     shares: Annotated[list[Annotated[float, Field(gt=0)]], Field(min_length=3, max_length=3)] = Field(
         default_factory=lambda: [3.0, 1.0, 1.0]
     )
-    group_pattern: Annotated[str, AfterValidator(_pattern)] | None = None
+    group_pattern: Annotated[str, AfterValidator(checked_pattern)] | None = None
     group_column: str | None = None
     trust_folders: bool = False
 

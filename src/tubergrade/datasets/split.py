@@ -16,10 +16,11 @@ from tubergrade.files import hash_value
 from tubergrade.images import Array
 
 ASSIGNMENTS = "assignments.json"
-SET_ASIDE = "set aside"
+SET_ASIDE, UNVERIFIED = "set aside", "unverified"
 REASONS = {
     SET_ASIDE: "is tied to photos on two sides of the split, so it is left out",
     WITHHELD: "is tied to a validation or test photo, so it is no longer trained on",
+    UNVERIFIED: "is an unverified prediction for a photo that is held out or that a person labelled, so it is left out",
 }
 _FOLDERS = {"train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 _SIZE_WEIGHT = 4  # of the number of photos, against all classes together
@@ -43,12 +44,19 @@ def split(
     for group in groups:
         if any(sides[member] for member in group):
             _join(group, sides, ties)
+        elif not any(samples[member].verified for member in group):
+            for member in group:
+                sides[member] = "train"
         elif side := settings.trust_folders and _folder_side([samples[member] for member in group]):
             for member in group:
                 sides[member] = side
         else:
             free.append(group)
     _balance(free, sides, samples, settings)
+    labelled = {sample.pixels for sample in samples if sample.verified}
+    for member, sample in enumerate(samples):
+        if not sample.verified and (sides[member] in ("val", "test") or sample.pixels in labelled):
+            sides[member] = UNVERIFIED
     if missing := [side for side in SPLITS if side not in sides]:
         raise TubergradeError(
             f"too few groups to split: {len(samples)} labelled photos in {len(groups)} groups leave nothing for "
@@ -58,7 +66,7 @@ def split(
     copies = connect(range(len(samples)), [{tie for tie in own if not tie[0].startswith("group")} for own in ties])
     group_of, copy_of = ({member: samples[g[0]].key for g in found for member in g} for found in (groups, copies))
     for sample, side in zip(samples, sides, strict=True):
-        if side and side != SET_ASIDE:
+        if side and side not in (SET_ASIDE, UNVERIFIED):
             ledger.record(sample, side)
     return [Assignment(str(side), group_of[member], copy_of[member]) for member, side in enumerate(sides)]
 
@@ -94,6 +102,7 @@ def _balance(
     for row, sample in zip(holds, samples, strict=True):
         row[0], row[-1] = 1, sample.mask is not None
         np.add.at(row, [1 + classes.index(tuber.label) for tuber in sample.tubers], 1)
+    holds[[not sample.verified for sample in samples]] = 0
     shares = np.array(settings.shares)[:, None] / sum(settings.shares)
     weights = 1 / holds.sum(0).clip(1)
     weights[0] *= _SIZE_WEIGHT

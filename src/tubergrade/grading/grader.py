@@ -1,16 +1,17 @@
 """Find, measure and grade the tubers in a photo."""
 
 import os
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import cv2
 import numpy as np
 
-from tubergrade.datasets.samples import FIRST_DEFECT, SOUND
+from tubergrade.datasets.samples import FIRST_DEFECT
 from tubergrade.errors import TubergradeError
-from tubergrade.geometry import Box, Outline, trace
+from tubergrade.geometry import Box, Outline
 from tubergrade.grading.cards import Card
 from tubergrade.grading.finder import Find, Finder
 from tubergrade.grading.rules import Grade, Rules
@@ -43,6 +44,8 @@ class GradedTuber:
     width_px: float
     grade: Grade
     reason: str
+    review: str | None  # why a person should look at it, whatever its grade
+    cut: bool  # by the edge of the photo
     outline: Outline
     surface: Surface
 
@@ -54,11 +57,20 @@ class Grader:
         self.card, self.finder, self.surveyor = card, finder, surveyor
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str], rules: Rules | None = None, many: bool = False) -> "Grader":
+    def load(
+        cls,
+        folder: str | os.PathLike[str],
+        rules: Rules | None = None,
+        many: bool = False,
+        outlines: Literal["network", "matting"] = "network",
+    ) -> "Grader":
         """Open a folder from `tubergrade export model`. Set `many` if several threads will grade at once."""
         path = Path(folder)
         card = ModelCard.read(path)
-        return cls(card.model_copy(update={"rules": rules or card.rules}), Finder(path, many), Surveyor(path, many))
+        card = card.model_copy(update={"rules": rules or card.rules})
+        grader = cls(card, Finder(path, many), Surveyor(path, many, _matted_outline if outlines == "matting" else None))
+        card.rules.require_known(grader.classes, grader.defects)
+        return grader
 
     @property
     def classes(self) -> list[str]:
@@ -77,14 +89,26 @@ class Grader:
         surfaces = self.surveyor.survey(rgb, [find.box for find in finds])
         return [self._graded(find, surface, size_of(rgb)) for find, surface in zip(finds, surfaces, strict=True)]
 
+    def warm_up(self, size: Size) -> None:
+        """Compile the networks now, rather than on a camera's first frames."""
+        self.finder.find(blank := np.zeros((max(size[1], 8), max(size[0], 8), 3), np.uint8))
+        self.surveyor.survey(blank, [(2, 2, 6, 6)])
+
+    def doubted(self, tuber: GradedTuber, doubt: str) -> GradedTuber:
+        grade, reason = self._judge(tuber.label, tuber.shares, doubt)
+        return replace(tuber, grade=grade, reason=reason, review=doubt)
+
     def _graded(self, find: Find, surface: Surface, size: Size) -> GradedTuber:
-        counts = cv2.calcHist([surface.marks], [0], None, [256], [0, 256]).ravel().astype(int).tolist()
-        area, outline = sum(counts[SOUND:]), trace(surface.marks, surface.window[:2]) or ()
-        measured = bool(self.defects and area)
-        defect = sum(counts[FIRST_DEFECT:]) if measured else None
-        shares = {kind: counts[value] / area for value, kind in enumerate(self.defects, FIRST_DEFECT) if measured}
-        sides = np.add(cv2.minAreaRect(np.reshape(outline, (-1, 2)).astype(np.float32))[1], 1) if outline else [0, 0]
-        grade, reason = self.card.rules.judge(find.label, shares, self._doubt(find, area, size))
+        area, outline = int(np.count_nonzero(surface.marks)), surface.outline
+        measured, highest = bool(self.defects and area), int(surface.marks.max())
+        kinds = enumerate(self.defects if measured else (), FIRST_DEFECT)
+        counts = {kind: value <= highest and int(np.count_nonzero(surface.marks == value)) for value, kind in kinds}
+        defect, shares = sum(counts.values()) if measured else None, {kind: n / area for kind, n in counts.items()}
+        points = np.array(outline, np.float32).reshape(-1, 2) if surface.edge is None else surface.edge
+        sides = np.add(cv2.minAreaRect(points)[1], 1) if outline else [0, 0]
+        cut = any(cut_sides(find.box, size))
+        doubt = self._doubt(find, area, cut)
+        grade, reason = self._judge(find.label, shares, doubt)
         return GradedTuber(
             box=find.box,
             label=find.label,
@@ -96,19 +120,38 @@ class Grader:
             length_px=float(max(sides)),
             width_px=float(min(sides)),
             grade=grade,
-            reason=reason if self.defects else f"{reason}; {NO_RATIO}",
+            reason=reason,
+            review=doubt,
+            cut=cut,
             outline=outline,
             surface=surface,
         )
 
-    def _doubt(self, find: Find, area: int, size: Size) -> str | None:
-        x0, y0, x1, y1 = find.box
+    def _judge(self, label: str, shares: dict[str, float], doubt: str | None) -> tuple[Grade, str]:
+        grade, reason = self.card.rules.judge(label, shares, doubt)
+        return grade, reason if self.defects else f"{reason}; {NO_RATIO}"
+
+    def _doubt(self, find: Find, area: int, cut: bool) -> str | None:
         if len(self.classes) == 1 and not self.defects:
             return "the model knows one class and no defect, so it cannot tell a sound tuber"
         if not area:
             return "its outline was not found"
-        if min(x0, y0, size[0] - x1, size[1] - y1) <= _EDGE * max(size):
+        if cut:
             return "it is cut by the edge of the photo"
         if find.confidence < self.finder.card.confidence or find.certainty < self.card.rules.min_certainty:
             return "the model is unsure of it"
         return None
+
+
+def cut_sides(box: Box, size: Size) -> list[bool]:
+    """Left, top, right and bottom."""
+    return [room <= _EDGE * max(size) for room in (box[0], box[1], size[0] - box[2], size[1] - box[3])]
+
+
+def _matted_outline(rgb: Array, box: Box) -> Outline | None:
+    from tubergrade.matting.pyramid import outline_of
+    from tubergrade.matting.settings import MatteSettings
+
+    with suppress(TubergradeError):
+        return outline_of(rgb, box, MatteSettings().tuber_side)
+    return None

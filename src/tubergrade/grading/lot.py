@@ -1,96 +1,59 @@
-"""Grade a lot: photos in; `tubers.csv`, `lot.json` and `report.html` out."""
+"""A lot's files: each record as it comes, and the report at the end."""
 
-from collections import Counter
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from tubergrade.datasets.layout import Role, list_files, roles_of
-from tubergrade.errors import TubergradeError
 from tubergrade.files import write_json
-from tubergrade.grading.grader import GradedTuber, Grader
-from tubergrade.grading.report import Graded, Report, illustrate
-from tubergrade.grading.surveyor import paint
-from tubergrade.images import BadImageError, read_rgb, size_of, write_image
-from tubergrade.names import distinct_stems
-from tubergrade.parallel import each
-from tubergrade.tables import spreadsheet
+from tubergrade.geometry import simplify
+from tubergrade.grading import records
+from tubergrade.grading.grader import Grader
+from tubergrade.grading.report import Report
+from tubergrade.grading.views import View, Views
+from tubergrade.tables import RowWriter, spreadsheet
 
-TUBERS, LOT, REPORT, MASKS = "tubers.csv", "lot.json", "report.html", "masks"
-_COLUMNS = "image tuber x0 y0 x1 y1 class confidence area_px defect_px damage_ratio grade reason"
-_SHOWN_WHOLE = 6  # photos
+TUBERS, RECORDS, LOT, REPORT = "tubers.csv", "tubers.jsonl", "lot.json", "report.html"
+_OF_JOINED = ("views", "all_views_ratio", "group", "frame")
 
 
-@dataclass(frozen=True)
-class Photo:
-    path: Path
-    name: str  # in the CSV file
-    mask: str  # its mask's file name
+@dataclass
+class Lot:
+    report: Report
+    _grader: Grader
+    _add_row: RowWriter
+    _lines: TextIO
+
+    def add(self, view: View, number: int, **more: Any) -> None:
+        record = {"image": view.image, "tuber": number, **records.cells(view.tuber, self._grader)}
+        record |= {"views": 1, "all_views_ratio": record["damage_ratio"], "group": None, "frame": view.frame} | more
+        self._add_row(map(record.get, _header(self._grader)))
+        print(json.dumps(record | {"outline": simplify(view.tuber.outline)}), file=self._lines, flush=True)
+        self.report.add(view, number, record["views"])
+
+    def add_joined(self, views: Views, number: int, **more: Any) -> None:
+        self.add(
+            views.joined(), number, views=views.count, all_views_ratio=records.rounded(views.pooled_ratio, 6), **more
+        )
 
 
-def find_photos(inputs: Sequence[Path]) -> list[Photo]:
-    """Each file, and the photos in each folder. Names are as short as leaves them distinct."""
-    names: dict[Path, str] = {}
-    for given in inputs:
-        if given.is_dir():
-            roles = roles_of(list_files(given))
-            names |= {given.absolute() / source: source for source, role in roles.items() if role is Role.PHOTO}
-        elif given.exists():
-            names[given.absolute()] = given.name
-        else:
-            raise TubergradeError(f"{given} does not exist; name photos, or folders of them")
-    if not names:
-        raise TubergradeError(f"no photo was found in {', '.join(map(str, inputs))}")
-    uses = Counter(names.values())
-    named = zip(names.items(), distinct_stems(names.values()), strict=True)
-    return [Photo(path, name if uses[name] == 1 else path.as_posix(), f"{stem}.png") for (path, name), stem in named]
-
-
-def grade_lot(
-    grader: Grader, photos: Sequence[Photo], out: Path, masks: bool = False, confidence: float | None = None
-) -> dict[str, Any]:
-    """Write the three files, and return what `lot.json` holds. A broken photo is listed, and the rest are graded."""
-    if masks and (out / MASKS).is_dir() and any((out / MASKS).iterdir()) and not _wrote_masks(out):
-        raise TubergradeError(f"{out / MASKS} holds files that the last `grade` did not write; choose another --out")
-
-    def grade(numbered: tuple[int, Photo]) -> tuple[Photo, Graded | BadImageError]:
-        position, photo = numbered
-        try:
-            rgb = read_rgb(photo.path)
-        except BadImageError as error:
-            return photo, error
-        tubers = grader.grade(rgb, confidence)
-        if masks:
-            write_image(out / MASKS / photo.mask, paint([tuber.surface for tuber in tubers], size_of(rgb)))
-        return photo, illustrate(rgb, tubers, whole=position < _SHOWN_WHOLE)
-
+@contextmanager
+def open_lot(grader: Grader, out: Path, confidence: float | None) -> Iterator[Lot]:
+    """However the grading ends, the report covers the records that were written."""
     out.mkdir(parents=True, exist_ok=True)
     report = Report(grader, confidence)
-    with spreadsheet(out / TUBERS, [*_COLUMNS.split(), *(f"share_{kind}" for kind in grader.defects)]) as add:
-        for photo, graded in each(grade, list(enumerate(photos)), "grade"):
-            if isinstance(graded, BadImageError):
-                report.broken[photo.name] = graded.reason
-                continue
-            report.add(photo.name, graded)
-            for number, tuber in enumerate(graded.tubers, 1):
-                add([photo.name, number, *_cells(tuber, grader.defects)])
-    summary = report.summary()
-    if masks:
-        renamed = {photo.name: photo.mask for photo in photos if photo.mask != f"{photo.path.stem}.png"}
-        summary["renamed_masks"] = renamed
-    write_json(out / LOT, summary)
-    report.write(out / REPORT)
-    return summary
+    with spreadsheet(out / TUBERS, _header(grader)) as add_row, (out / RECORDS).open("w", encoding="utf-8") as lines:
+        try:
+            yield Lot(report, grader, add_row, lines)
+        except BaseException:
+            report.cut_short = "grading ended with an error"
+            raise
+        finally:
+            write_json(out / LOT, report.summary())
+            report.write(out / REPORT)
 
 
-def _wrote_masks(out: Path) -> bool:
-    """Whether the last run into this folder wrote masks. If not, those that lie there may be someone's labels."""
-    return (out / LOT).exists() and b'"renamed_masks":' in (out / LOT).read_bytes()
-
-
-def _cells(tuber: GradedTuber, defects: Sequence[str]) -> list[object]:
-    shares = [tuber.damage_ratio, *map(tuber.shares.get, defects)]
-    ratio, *kinds = (None if share is None else round(share, 6) for share in shares)
-    found = [*tuber.box, tuber.label, round(tuber.confidence, 4)]
-    return [*found, tuber.area_px, tuber.defect_px, ratio, tuber.grade, tuber.reason, *kinds]
+def _header(grader: Grader) -> list[str]:
+    return ["image", "tuber", *records.columns(grader), *_OF_JOINED]

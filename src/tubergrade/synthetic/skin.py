@@ -10,6 +10,7 @@ from tubergrade.images import Array
 DEFECTS = ("green", "sprouting", "scab", "rot", "damage", "crack", "insect hole")
 SIZE = 192  # of the map each way; half the girth faces the camera
 
+_SEAM = 16  # rows
 _VARIETIES = ((214, 178, 116), (196, 152, 96), (222, 192, 134), (184, 138, 88), (205, 164, 112))
 _ROWS, _COLUMNS = np.mgrid[:SIZE, :SIZE].astype(np.float32)
 
@@ -43,6 +44,11 @@ class Skin:
             distance = skin._distance(rng.uniform(15, SIZE - 15, 2), rng.uniform(2, 3.5))
             skin.relief -= 1.3 * np.exp(-(distance**2) / 5)
             skin._paint(0.55 * np.exp(-(distance**2) * 1.5), (104, 72, 48))
+        for flat in (skin.colour, skin.relief):  # the map's first and last rows meet at the back
+            fade = np.linspace(0.5, 0, _SEAM, dtype=np.float32).reshape(-1, *[1] * (flat.ndim - 1))
+            step = fade * (flat[::-1][:_SEAM] - flat[:_SEAM])
+            flat[:_SEAM] += step
+            flat[::-1][:_SEAM] -= step
         return skin
 
     def add(self, defect: str) -> None:

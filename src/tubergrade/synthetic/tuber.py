@@ -22,43 +22,55 @@ class Sprite:
     mask: Array
 
 
-def render_tuber(rng: np.random.Generator, condition: str, length: float) -> Sprite:
-    skin = Skin.sound(rng)
-    if condition == "damage":
-        skin.add(str(rng.choice(["damage", "crack", "insect hole"], p=[0.5, 0.25, 0.25])))
-    elif condition in ("green", "scab", "rot"):
-        skin.add(condition)
+class Body:
+    """A tuber that can be turned about its long axis. At a turn of 0 its defect faces the camera."""
 
-    side = int(length * 1.3)
-    ys, xs = np.mgrid[:side, :side].astype(np.float32) - side / 2
-    heading, width = rng.uniform(0, np.pi), length * rng.uniform(0.62, 0.85)
-    cos, sin = float(np.cos(heading)), float(np.sin(heading))
-    u, v = (xs * cos + ys * sin) / (length / 2), (ys * cos - xs * sin) / (width / 2)
-    angle, radius = np.arctan2(v, u), np.hypot(u, v)
-    lumps = sum(rng.uniform(0, 0.11) / k * np.cos(k * angle + rng.uniform(0, 7)) for k in range(2, 7))
-    edge = 1 + (lumps - 0.025 * np.cos(4 * angle)) * np.minimum(radius, 1) ** 2
-    u, v, radius = u / edge, v / edge, radius / edge
-    depth = np.sqrt((1 - radius**2).clip(1e-4))
+    def __init__(self, rng: np.random.Generator, condition: str, length: float, heading: float | None = None) -> None:
+        self._skin, self._length = Skin.sound(rng), length
+        if condition == "damage":
+            self._skin.add(str(rng.choice(["damage", "crack", "insect hole"], p=[0.5, 0.25, 0.25])))
+        elif condition in ("green", "scab", "rot"):
+            self._skin.add(condition)
 
-    along = (np.arcsin(u.clip(-1, 1)) / np.pi * 0.5 + u * 0.25 + 0.5) * (SIZE - 1)
-    around = (np.arctan2(v, depth + 0.25) / (2 * np.pi) * 1.25 + 0.5) * (SIZE - 1)
+        side = int(length * 1.3)
+        ys, xs = np.mgrid[:side, :side].astype(np.float32) - side / 2
+        heading = rng.uniform(0, np.pi) if heading is None else heading
+        width, cos, sin = length * rng.uniform(0.62, 0.85), float(np.cos(heading)), float(np.sin(heading))
+        u, v = (xs * cos + ys * sin) / (length / 2), (ys * cos - xs * sin) / (width / 2)
+        angle, radius = np.arctan2(v, u), np.hypot(u, v)
+        lumps = sum(rng.uniform(0, 0.11) / k * np.cos(k * angle + rng.uniform(0, 7)) for k in range(2, 7))
+        edge = 1 + (lumps - 0.025 * np.cos(4 * angle)) * np.minimum(radius, 1) ** 2
+        u, v, radius = u / edge, v / edge, radius / edge
+        depth = np.sqrt((1 - radius**2).clip(1e-4))
+        self._height = (depth * width * 0.42).astype(np.float32)
+        self._alpha = ((1 - radius) * width / 2 / 1.2 + 0.5).clip(0, 1).astype(np.float32)
+        # For each pixel, its place on the skin's map.
+        self._along = ((np.arcsin(u.clip(-1, 1)) / np.pi * 0.5 + u * 0.25 + 0.5) * (SIZE - 1)).astype(np.float32)
+        self._around = ((np.arctan2(v, depth + 0.25) / (2 * np.pi) * 1.25 + 0.5) * (SIZE - 1)).astype(np.float32)
+        self._eyes: list[tuple[float, float, int]] = []  # those that sprout, each with a seed
+        if condition == "sprouting":
+            places = rng.choice(np.flatnonzero((radius > 0.2) & (radius < 0.75)), rng.integers(2, 5))
+            self._eyes = [(self._along.flat[i], self._around.flat[i], int(rng.integers(2**31))) for i in places]
 
-    def wrap(flat: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
-        return cv2.remap(flat, np.float32(along), np.float32(around), interpolation, borderMode=cv2.BORDER_REFLECT)
+    def sprite(self, turn: float = 0) -> Sprite:
+        """`turn` is in whole turns."""
+        around = (self._around + np.float32(turn * SIZE)) % SIZE
 
-    slope_y, slope_x = np.gradient(depth * width * 0.42 + wrap(skin.relief) * length / SIZE)
-    facing = (_LIGHT[2] - slope_x * _LIGHT[0] - slope_y * _LIGHT[1]) / np.sqrt(slope_x**2 + slope_y**2 + 1)
-    facing = facing.clip(0)[..., None]
-    colour = wrap(skin.colour) * (0.44 + 0.58 * facing) + 12 * facing**20
-    alpha = ((1 - radius) * width / 2 / 1.2 + 0.5).clip(0, 1)
-    sprite = Sprite(
-        colour.astype(np.float32), alpha.astype(np.float32), wrap(skin.mask, cv2.INTER_NEAREST) * (alpha > 0.5)
-    )
-    if condition == "sprouting":
-        eyes = np.argwhere((radius > 0.2) & (radius < 0.75))[:, ::-1]
-        for eye in rng.choice(eyes, rng.integers(2, 5)):
-            _sprout(rng, sprite, eye, length)
-    return sprite
+        def wrap(flat: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
+            return cv2.remap(flat, self._along, around, interpolation, borderMode=cv2.BORDER_WRAP)
+
+        slope_y, slope_x = np.gradient(self._height + wrap(self._skin.relief) * (self._length / SIZE))
+        facing = (_LIGHT[2] - slope_x * _LIGHT[0] - slope_y * _LIGHT[1]) / np.sqrt(slope_x**2 + slope_y**2 + 1)
+        facing = facing.clip(0)[..., None]
+        colour = wrap(self._skin.colour) * (0.44 + 0.58 * facing) + 12 * facing**20
+        mask = wrap(self._skin.mask, cv2.INTER_NEAREST) * (self._alpha > 0.5)
+        sprite = Sprite(colour.astype(np.float32), self._alpha, mask)
+        for eye_along, eye_around, seed in self._eyes:
+            distance = np.hypot(self._along - eye_along, around - eye_around) + SIZE * (self._alpha < 1)
+            if distance.min() < 2:
+                eye = np.array(np.unravel_index(distance.argmin(), distance.shape)[::-1])
+                _sprout(np.random.default_rng(seed), sprite, eye, self._length)
+        return sprite
 
 
 def _sprout(rng: np.random.Generator, sprite: Sprite, eye: Array, length: float) -> None:

@@ -12,7 +12,8 @@ from pathlib import Path
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
 
-PORT_VARIABLE = "TUBERGRADE_MLFLOW_PORT"  # for links to the embedded store
+from tubergrade.tracking.address import pages_url
+
 _KIND = {"mlflow.experimentKind": "custom_model_development"}  # else its UI opens on generative AI
 
 # It announces each step of making its tables.
@@ -29,9 +30,7 @@ class Store:
             self._folder.mkdir(exist_ok=True)
         self.client = MlflowClient(self.uri)
         self.served = self.uri.startswith("http")
-        local = f"http://127.0.0.1:{os.environ.get(PORT_VARIABLE, 5000)}"
-        # Without a password, which would otherwise stand in every link.
-        self.url = re.sub(r"//[^/]*@", "//", self.uri.rstrip("/")) if self.served else local
+        self.url = pages_url()
         if not self.remote:
             self._follow_move()
 

@@ -4,7 +4,7 @@ import difflib
 import io
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
 from pydantic_core import ErrorDetails
@@ -23,6 +23,7 @@ PARAMS = "params.yaml"
 FORMAT = 1
 # It becomes part of a folder's, a stage's and an asset's name.
 Variant = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+Section = TypeVar("Section", bound=Settings)
 
 
 class Params(Settings):
@@ -39,6 +40,17 @@ class Params(Settings):
 
 def read_params(path: Path) -> Params:
     return _validated(_load(path, YAML(typ="safe")))
+
+
+def read_rules(path: Path, rules: Rules) -> Rules:
+    """These rules, with the keys that the file sets: at its top, or under `grade` as in `params.yaml`."""
+    document = _load(path, YAML(typ="safe"))
+    given, merged = document.get("grade", document), rules.model_dump()
+    if not isinstance(given, dict):
+        raise TubergradeError(f"{path}: grade holds no rules; write them as in {PARAMS}")
+    for key, value in given.items():
+        merged[key] = merged["lot"] | value if key == "lot" and isinstance(value, dict) else value
+    return _checked(Rules, merged, str(path))
 
 
 def edit_params(path: Path, changes: Mapping[str, Any]) -> None:
@@ -82,23 +94,28 @@ def _load(path: Path, yaml: YAML) -> dict[str, Any]:
         line = f" line {mark.line + 1}" if mark else ""
         raise TubergradeError(f"{path}{line} is not valid YAML: {problem}; indent with spaces, and check it") from None
     if not isinstance(document, dict):
-        raise TubergradeError(f"{path} holds no sections; restore it from git")
+        raise TubergradeError(f"{path} holds no keys; restore it from git, or write them as `key: value`")
     return document
 
 
 def _validated(document: dict[str, Any]) -> Params:
     if isinstance(document.get("format"), int) and document["format"] > FORMAT:
         raise TubergradeError("this workspace was made by a newer tubergrade; upgrade this one")
+    return _checked(Params, document, PARAMS)
+
+
+def _checked(kind: type[Section], document: dict[str, Any], file: str) -> Section:
     try:
-        return Params.model_validate(document)
+        return kind.model_validate(document)
     except ValidationError as error:
-        raise TubergradeError("\n  ".join([f"{PARAMS} is not valid:", *map(_explained, error.errors())])) from None
+        lines = [_explained(own, kind).removeprefix(": ") for own in error.errors()]
+        raise TubergradeError("\n  ".join([f"{file} is not valid:", *lines])) from None
 
 
-def _explained(error: ErrorDetails) -> str:
+def _explained(error: ErrorDetails, kind: type[Settings]) -> str:
     key = ".".join(str(part) for part in error["loc"] if part != "[key]")
     if error["type"] == "extra_forbidden":
-        closest = difflib.get_close_matches(str(error["loc"][-1]), _keys_at(error["loc"][:-1]), 1, 0)
+        closest = difflib.get_close_matches(str(error["loc"][-1]), _keys_at(kind, error["loc"][:-1]), 1, 0)
         return f"{key}: no such key; the closest is '{closest[0]}'"
     if error["type"] == "missing":
         return f"{key}: is missing; add it"
@@ -109,8 +126,7 @@ def _explained(error: ErrorDetails) -> str:
     return f"{key}: {error['msg'].replace('Input should', 'should')}; it is {error['input']!r:.80}"
 
 
-def _keys_at(place: tuple[int | str, ...]) -> list[str]:
-    kind: Any = Params
+def _keys_at(kind: Any, place: tuple[int | str, ...]) -> list[str]:
     for part in place:
         section = isinstance(kind, type) and issubclass(kind, BaseModel)
         kind = kind.model_fields[part].annotation if section else get_args(kind)[-1]

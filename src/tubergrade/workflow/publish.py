@@ -24,9 +24,7 @@ def publish(outputs: Outputs, stage: Stage) -> str | None:
         store = Store(outputs.root)
         if stage.name == "audit":
             return store.link(_dataset_run(store, outputs), _AUDIT)
-        if stage.step.each not in _EXPERIMENTS:
-            return store.url
-        run = _training_run(store, outputs, Stage(stage.step.each, stage.item))
+        run = _training_run(store, outputs, Stage(str(stage.step.each), stage.item))
         if stage.name.startswith("evaluate_"):
             _add_evaluation(store, outputs, stage, run)
         return store.link(run)

@@ -12,7 +12,8 @@ from contextlib import ExitStack, closing, suppress
 
 from tubergrade.errors import TubergradeError
 from tubergrade.files import hash_file
-from tubergrade.tracking.store import PORT_VARIABLE, Store
+from tubergrade.tracking.address import PORT_VARIABLE
+from tubergrade.tracking.store import Store
 from tubergrade.workflow.params import PARAMS
 from tubergrade.workflow.versioning import stop, tools_environment
 from tubergrade.workflow.workspace import Workspace

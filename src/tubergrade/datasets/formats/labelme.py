@@ -2,15 +2,18 @@
 
 import base64
 import io
+import json
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from tubergrade.datasets.formats.shapes import Labels, Shape, declared_size, numbers, polygons
+from tubergrade.datasets.formats.shapes import PREDICTED_BY, Labels, Shape, declared_size, numbers, polygons
 from tubergrade.datasets.problems import BadFileError
-from tubergrade.geometry import bounds
+from tubergrade.datasets.samples import Sample
+from tubergrade.geometry import Outline, bounds
 from tubergrade.images import MAX_MEGAPIXELS, Array, Size
 
 _ENCLOSING = ("polygon", "rectangle", "circle", "mask", "rotation", "oriented_rectangle")
@@ -25,7 +28,26 @@ def read(document: dict[str, Any]) -> list[Labels]:
         else:
             unread.append(f"the {kind} '{item['label']}'")
     size = declared_size(document.get("imageWidth"), document.get("imageHeight"))
-    return [Labels(shapes, document.get("imagePath"), size, unread=unread)]
+    verified = document.get("predictedBy") != PREDICTED_BY or (document.get("flags") or {}).get("verified") is True
+    return [Labels(shapes, document.get("imagePath"), size, unread=unread, verified=verified)]
+
+
+def write_prediction(sample: Sample, file_name: str, spots: Sequence[tuple[str, Outline]]) -> bytes:
+    """With a flag that LabelMe shows as a box to tick."""
+    drawn = [(tuber.label, tuber.outline or tuber.box) for tuber in sample.tubers]
+    shapes = [
+        {
+            "label": name,
+            "points": np.reshape(points, (-1, 2)).tolist(),
+            "shape_type": "polygon" if len(points) > 4 else "rectangle",
+            "group_id": None,
+            "flags": {},
+        }
+        for name, points in [*drawn, *spots]
+    ]
+    photo = {"imagePath": file_name, "imageData": None, "imageWidth": sample.size[0], "imageHeight": sample.size[1]}
+    document = {"version": "5.0.1", "flags": {"verified": False}, "predictedBy": PREDICTED_BY, "shapes": shapes}
+    return json.dumps(document | photo).encode()
 
 
 def _shape(item: dict[str, Any], kind: str) -> Shape:

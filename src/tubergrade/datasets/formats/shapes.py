@@ -11,6 +11,7 @@ from tubergrade.datasets.problems import BadFileError
 from tubergrade.geometry import Box, bounds, fill
 from tubergrade.images import Array, Size
 
+PREDICTED_BY = "tubergrade model"  # in a file of predictions
 Region = Callable[[Size], Array]  # draws a boolean mask for a photo of this size
 
 
@@ -30,6 +31,7 @@ class Labels:
     size: Size | None = None  # the size that the labelling tool saw
     relative: bool = False  # boxes are shares of the photo's size
     unread: Sequence[str] = ()  # shapes that enclose nothing, such as lines and points
+    verified: bool = True  # or else they are predictions that nobody has checked
 
 
 def numbers(values: Sequence[Any]) -> list[float]:

@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from tubergrade.datasets.formats.shapes import Labels, Shape, declared_size, numbers
+from tubergrade.datasets.formats.shapes import PREDICTED_BY, Labels, Shape, declared_size, numbers
 from tubergrade.datasets.problems import BadFileError
 from tubergrade.datasets.samples import Sample
 from tubergrade.geometry import bounds
@@ -20,7 +20,9 @@ def read(data: bytes) -> list[Labels]:
     if etree.QName(root).localname != "annotation":
         raise BadFileError("this XML is not Pascal VOC; export the labels as Pascal VOC, COCO or YOLO")
     size = declared_size(*(root.findtext(f"{{*}}size/{{*}}{side}", "").strip() for side in ("width", "height")))
-    return [Labels([_shape(element) for element in root.iterfind("{*}object")], size=size)]
+    # Old LabelImg writes verified="no" on people's own labels. Whenever it saves, it drops the source's annotation.
+    verified = root.get("verified") == "yes" or root.findtext("source/annotation", "").strip() != PREDICTED_BY
+    return [Labels([_shape(element) for element in root.iterfind("{*}object")], size=size, verified=verified)]
 
 
 def _shape(element: etree._Element) -> Shape:
@@ -41,6 +43,9 @@ def write(sample: Sample, file_name: str) -> bytes:
 
     root = etree.Element("annotation")
     etree.SubElement(root, "filename").text = file_name
+    if not sample.verified:
+        root.set("verified", "no")
+        add(root, "source", annotation=PREDICTED_BY)
     add(root, "size", width=sample.size[0], height=sample.size[1], depth=3)
     for tuber in sample.tubers:
         element = add(root, "object", name=tuber.label, pose="Unspecified", truncated=0, difficult=0)

@@ -9,9 +9,11 @@ from tubergrade.datasets.formats.shapes import Labels, Shape, centred, numbers, 
 from tubergrade.datasets.problems import BadFileError
 from tubergrade.datasets.samples import Sample
 from tubergrade.errors import TubergradeError
+from tubergrade.files import hash_value
 from tubergrade.geometry import bounds
 
 _FURTHEST = 2  # photo widths; a larger number can only be in pixels
+_SEAL = 12  # digits
 
 
 def read(data: bytes, class_names: Callable[[], dict[int, str]]) -> list[Labels]:
@@ -29,7 +31,8 @@ def read(data: bytes, class_names: Callable[[], dict[int, str]]) -> list[Labels]
             shapes.append(Shape(names[index], centred(*values)))
         else:
             shapes.append(Shape(names[index], bounds(values), polygons([values], relative=True)))
-    return [Labels(shapes, relative=True)]
+    text = " ".join(" ".join(lines).split())
+    return [Labels(shapes, relative=True, verified=text[-_SEAL:] != _seal(text[:-_SEAL]))]
 
 
 def _row(line: str, number: int) -> tuple[int, list[float]]:
@@ -68,5 +71,12 @@ def write(sample: Sample, classes: Sequence[str]) -> bytes:
     for tuber in sample.tubers:
         x0, y0, x1, y1 = tuber.box
         values = (x0 + x1) / 2 / width, (y0 + y1) / 2 / height, (x1 - x0) / width, (y1 - y0) / height
-        rows.append(f"{classes.index(tuber.label)} " + " ".join(f"{value:.9f}" for value in values) + "\n")
-    return "".join(rows).encode()
+        rows.append(f"{classes.index(tuber.label)} " + " ".join(f"{value:.9f}" for value in values))
+    if rows and not sample.verified:
+        rows[-1] += _seal(" ".join(rows))
+    return "".join(f"{row}\n" for row in rows).encode()
+
+
+def _seal(text: str) -> str:
+    """YOLO has no flag, so a prediction's last number ends in the hash of all before it. Any edit breaks that."""
+    return f"{int(hash_value(text), 16) % 10**_SEAL:0{_SEAL}}"

@@ -31,6 +31,7 @@ def run(job: Job, settings: ConvertSettings) -> Summary:
         "files_set_aside": len(done.set_aside),
         "photos": len(done.samples),
         "unlabelled_photos": len(done.problems.sources(Kind.UNLABELLED)),
+        "unverified_photos": sum(not sample.verified for sample in done.samples),
         "tubers": sum(len(sample.tubers) for sample in done.samples),
         "boxes_set_aside": sum(problem.kind is Kind.BOX for problem in done.problems),
         "masks": sum(sample.mask is not None for sample in done.samples),

@@ -1,0 +1,65 @@
+"""Following and joining, on boxes whose truth is known."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tubergrade.grading.belt import Belt
+from tubergrade.grading.grader import GradedTuber
+from tubergrade.grading.views import View, Views
+
+SIZE = (640, 480)
+
+
+def view(box=(0, 0, 9, 9), frame=0, name="", grade="pass", ratio=0.0):
+    x0, y0, x1, y1 = np.clip(box, 0, SIZE * 2).tolist()
+    measures = {"area_px": 100, "defect_px": round(100 * ratio), "damage_ratio": ratio, "shares": {}}
+    judged = {"grade": grade, "reason": "", "review": None, "cut": x0 == 0 or x1 == SIZE[0]}
+    sizes = {"length_px": y1 - y0, "width_px": x1 - x0, "outline": (), "surface": None}
+    return View(GradedTuber((x0, y0, x1, y1), name, 0.9, **measures, **judged, **sizes), "", None, frame)
+
+
+def follow(frames):
+    belt, left = Belt(), []
+    for number, views in frames:
+        belt.follow(number, SIZE, views)
+        left += [(number, track) for track in belt.gone(number, SIZE)]
+    return belt, left
+
+
+@given(st.integers(0, 999), st.integers(4, 30), st.sampled_from([1, -1]), st.floats(0, 0.3), st.floats(0, 0.1))
+def test_each_tuber_gets_one_record_as_it_leaves(seed, speed, way, dropped, missed):
+    """They touch, frames are dropped once the speed is known, and the detector misses some."""
+    rng, starts = np.random.default_rng(seed), {f"{n}": (-100 - 100 * (n // 2), 50 + n % 2 * 200) for n in range(16)}
+
+    def seen(frame):
+        for name, (x, y) in starts.items():
+            x = x + speed * frame if way > 0 else SIZE[0] - 100 - x - speed * frame
+            if -75 < x < SIZE[0] - 25 and rng.random() >= missed:
+                yield view(np.array([x, y, x + 100, y + 140]) + rng.normal(0, 2, 4), frame, name)
+
+    _, left = follow((n, list(seen(n))) for n in range(1800 // speed) if n < 16 or rng.random() >= dropped)
+    assert sorted(track.number for _, track in left) == list(range(1, 17))
+    assert sorted(track.first.tuber.label for _, track in left) == sorted(starts)
+    assert all(track.first.tuber.label == track.last.tuber.label for _, track in left)
+    assert all(not track.views.deciding.tuber.cut and track.unseen <= 4 + 100 / speed for _, track in left)
+
+
+def test_a_flicker_or_a_second_box_is_no_tuber_and_a_stopped_belt_holds_one():
+    frames = [(n, [view((200, 50, 300, 190), n), view((220, 60, 310, 150), n)]) for n in range(200)]
+    frames[5][1].append(view((400, 300, 450, 350), 5))
+    belt, left = follow(frames)
+    assert not left and belt.stray_views == 1
+    assert [track.views.count for track in belt.rest()] == [200]
+
+
+def test_one_stray_frame_does_not_decide_but_one_photo_does():
+    def joined(witnesses, bad):
+        views = Views(witnesses)
+        for number in range(20):
+            views.add(view(grade="reject", ratio=0.2 + number / 100) if number < bad else view())
+        return views.joined().tuber.grade, views.joined().tuber.damage_ratio, views.pooled_ratio
+
+    assert joined(3, 2)[:2] == ("pass", 0)
+    assert joined(3, 3)[:2] == ("reject", 0.2)
+    assert joined(1, 1) == ("reject", 0.2, 0.01)
