@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-slow lint bench
 
 demo: .venv/installed
 	$(BIN)/tubergrade demo
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'not slow'
+
+test-slow: .venv/installed
+	$(BIN)/pytest -m slow
 
 # The two folders that ship inside the package are only there in a built tree, so mypy reads one.
 lint: .venv/installed

@@ -8,10 +8,10 @@ import dagster as dg
 from tubergrade.drawing import data_url
 from tubergrade.images import read_rgb, shrink
 from tubergrade.tracking.address import pages_url
-from tubergrade.workflow.champion import history
+from tubergrade.workflow.champion import history, outcome
 from tubergrade.workflow.graph import DETECTOR, PROMOTE, SEGMENTER, Stage
 from tubergrade.workflow.outputs import MISTAKES, PREVIEW, TABLE
-from tubergrade.workflow.registering import register_champion
+from tubergrade.workflow.registering import publish_all
 from tubergrade.workflow.workspace import Workspace
 
 
@@ -20,6 +20,7 @@ def metadata_of(workspace: Workspace, stage: Stage) -> dict[str, Any]:
     if stage.name == PROMOTE:
         record = history(workspace)
         shown = {"version": record["champion"], **record["versions"][str(record["champion"])]}
+        shown["outcome"] = dg.MetadataValue.md(outcome(workspace, with_verdict=True))
         folder = workspace.root / "models" / str(record["champion"])
     else:
         shown = {key: value for key, value in workspace.summary(stage.name, stage.item).items() if key != "checks"}
@@ -33,7 +34,7 @@ def metadata_of(workspace: Workspace, stage: Stage) -> dict[str, Any]:
 
 def _published(workspace: Workspace, stage: Stage) -> str | None:
     if stage.name == PROMOTE:
-        return register_champion(workspace)
+        return publish_all(workspace)
     if stage.name != "audit" and stage.step.each not in (DETECTOR, SEGMENTER):
         return pages_url()
     # Only now, since MLflow takes seconds to import.

@@ -9,10 +9,11 @@ from tubergrade.assets.keys import BATCHES, key_of
 from tubergrade.assets.metadata import metadata_of
 from tubergrade.assets.versions import STATE, Versions
 from tubergrade.errors import TubergradeError
-from tubergrade.workflow.champion import candidate_version, promote
+from tubergrade.workflow.adding import take_in
+from tubergrade.workflow.champion import awaits_gate
 from tubergrade.workflow.graph import BATCH, PROMOTE, STEPS, Graph, Stage
 from tubergrade.workflow.staleness import stale_stages
-from tubergrade.workflow.versioning import reproduce
+from tubergrade.workflow.versioning import reproduce, restore_models
 from tubergrade.workflow.workspace import Workspace
 
 RECORD_ONLY = "tubergrade/record_only"  # a run with this tag builds nothing
@@ -44,7 +45,7 @@ def _asset(workspace: Workspace, graph: Graph, stage: Stage, code_version: str) 
         try:
             with workspace.locked():
                 yield _materialize(workspace, own, context.instance, RECORD_ONLY in context.run.tags)
-        except TubergradeError as error:
+        except (TubergradeError, OSError) as error:
             raise dg.Failure(str(error), allow_retries=False) from None
 
     return asset
@@ -61,10 +62,14 @@ def _materialize(
     if record_only and stage in stale:
         raise TubergradeError(f"{stage} became stale before it was recorded; materialize it")
     if staged in stale:
+        take_in(workspace)
         reproduce(workspace, staged)
-    # A model that was promoted before, and then rolled back, stays rolled back.
-    if stage.name == PROMOTE and candidate_version(workspace) is None:
-        promote(workspace)
+    if stage.name == PROMOTE:
+        restore_models(workspace)
+        if awaits_gate(workspace):
+            from tubergrade.workflow.promoting import promote
+
+            promote(workspace)
 
     versions = Versions(workspace, graph)
     checks = workspace.summary(stage.name, stage.item)["checks"] if stage.step.checks else {}

@@ -8,7 +8,18 @@ from pathlib import Path
 
 from tubergrade.tables import markdown
 
-_USUAL = ("grade", "cold_start", "matting", "preparation", "scaling", "quiet_run", "belt", "long_line")
+_USUAL = (
+    "grade",
+    "cold_start",
+    "matting",
+    "preparation",
+    "scaling",
+    "quiet_run",
+    "belt",
+    "long_line",
+    "gate",
+    "faults",
+)
 _ON_PUBLIC_SETS = ("training", "leaves") if "TUBERGRADE_DATA" in os.environ else ()
 
 parser = argparse.ArgumentParser(description=__doc__)

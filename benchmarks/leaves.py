@@ -12,7 +12,6 @@ from tubergrade.images import read_rgb
 from tubergrade.segmentation.scoring import figures, outcome_of
 from tubergrade.workflow.champion import champion_folder
 from tubergrade.workflow.datasets import outlined_sides
-from tubergrade.workflow.outputs import Job
 from tubergrade.workflow.workspace import Workspace
 
 
@@ -30,7 +29,7 @@ def run(scratch: Path) -> Rows:
 
 def measure(workspace: Workspace) -> Rows:
     grader = Grader.load(champion_folder(workspace))
-    _, test = outlined_sides(Job(workspace.root, "", Path(), workspace.batches(), [], []))
+    _, test = outlined_sides(workspace, workspace.batches())
     rows: Rows = []
     for exposure in (0.5, 0.75, 1, 1.25, 1.5):
         photos = (cv2.convertScaleAbs(read_rgb(sample.image), alpha=exposure) for sample in test)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -57,11 +58,15 @@ def run(scratch: Path) -> Rows:
     steps()
     written = {side: read_samples(scratch / "steps/data/augment" / side, Path()) for side in ("train", "val")}
     sizes = {sample.source: (side, sample.size) for side, samples in written.items() for sample in samples}
-    shutil.rmtree(scratch / "steps/data/augment")
+    for name in ("data/augment", ".tubergrade/cache"):
+        shutil.rmtree(scratch / "steps" / name)
     work = {
         "plain loop": lambda: plain_loop(scratch / "photos", scratch / "plain", sizes),
         "the four steps": steps,
         "the same through DVC and Dagster": lambda: call("tubergrade", "-C", scratch / "whole", "run", "augment"),
     }
-    times = side_by_side(work, rounds=1)
+    times = {}
+    for name, own in work.items():
+        os.sync()  # else each waits on the disk for the one before
+        times |= side_by_side({name: own}, rounds=1)
     return [{"what": name, "seconds": own, "speed": times["plain loop"] / own} for name, own in times.items()]

@@ -1,13 +1,17 @@
 """Materialize stages from the command line, as runs that Dagster's UI shows like its own."""
 
+import tempfile
 from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
 
 import dagster as dg
 
 from tubergrade.assets.keys import sync_partitions
 from tubergrade.assets.versions import Versions
 from tubergrade.errors import TubergradeError
-from tubergrade.pipelines.build import PREPARE, TRAIN, build_definitions, group_into_runs
+from tubergrade.pipelines.build import build_definitions
+from tubergrade.pipelines.jobs import FROM_SHELL, PREPARE, TRAIN, close_killed_runs, group_into_runs
 from tubergrade.workflow.graph import Graph, Stage
 from tubergrade.workflow.workspace import Workspace
 
@@ -15,20 +19,31 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def instance_of(workspace: Workspace) -> dg.DagsterInstance:
-    return dg.DagsterInstance.from_config(str(workspace.dagster_home))
+    home = workspace.dagster_home
+    # Its databases are made aside, since Dagster cannot open those that it was killed in making.
+    if not (home / "history").exists():
+        with tempfile.TemporaryDirectory(dir=workspace.scratch) as scratch:
+            dg.DagsterInstance.from_config(scratch).dispose()
+            for name in ("schedules", "history"):
+                with suppress(OSError):
+                    Path(scratch, name).rename(home / name)
+    return dg.DagsterInstance.from_config(str(home))
 
 
 def materialize(workspace: Workspace, graph: Graph, wanted: Collection[Stage], stale: Collection[Stage]) -> None:
     """The wanted stages that are stale, or that Dagster's record is behind on. Every batch's errors come at once."""
     definitions = build_definitions(workspace, graph)
     with instance_of(workspace) as instance:
+        close_killed_runs(instance)
         sync_partitions(instance, graph)
         due = graph.downstream({*stale, *Versions(workspace, graph).behind(instance)}).intersection(wanted)
         errors: list[str] = []
         for partition, keys in group_into_runs(graph, due).items():
             if partition or not errors:
                 job = definitions.resolve_job_def((PREPARE if partition else TRAIN).name)
-                result = job.execute_in_process(_QUIET, instance, partition, raise_on_error=False, asset_selection=keys)
+                result = job.execute_in_process(
+                    _QUIET, instance, partition, raise_on_error=False, asset_selection=keys, tags=FROM_SHELL
+                )
                 errors += _errors(result)
     if errors:
         raise TubergradeError("\n".join(dict.fromkeys(errors)))

@@ -76,7 +76,7 @@ class Read:
         self.out = Path(tempfile.mkdtemp(dir=folder.parent))
         batches = {folder.name: batch or {}}
         settings = ConvertSettings(classes=list(classes), defects=list(defects), batches=batches, **settings)
-        ingest(folder, self.out)
+        ingest(folder, self.out, self.out / "memo")
         self.done = convert(folder, read_files(self.out), settings, self.out)
         self.samples = read_samples(self.out, folder)
         self.tubers = {sample.source: [(t.label, t.box) for t in sample.tubers] for sample in self.samples}

@@ -16,10 +16,10 @@ TINY = [
 
 
 def call(folder, *command, fails=False):
-    """What it printed."""
+    """What it printed. `fails` may be the exit status to expect."""
     options = {"env": tools_environment(), "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     result = subprocess.run(list(map(str, command)), cwd=folder, timeout=400, **options)
-    assert bool(result.returncode) == fails, result.stdout
+    assert (bool(result.returncode) if fails is True else result.returncode) == fails, result.stdout
     return result.stdout
 
 

@@ -38,7 +38,10 @@ TURNS = {
 class BadImageError(TubergradeError):
     def __init__(self, path: Path | bytes, reason: str) -> None:
         super().__init__(f"{path}: {reason}" if isinstance(path, Path) else reason)
-        self.reason = reason
+        self.path, self.reason = path, reason
+
+    def __reduce__(self) -> tuple[type, tuple[Path | bytes, str]]:
+        return BadImageError, (self.path, self.reason)
 
 
 @contextmanager

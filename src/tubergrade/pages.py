@@ -17,9 +17,9 @@ def write_page(path: Path, **content: Any) -> None:
     write_text(path, environment.get_template(path.name).render(**content))
 
 
-def histogram(values: Sequence[float], bins: int = 20) -> dict[str, Any] | None:
+def histogram(values: Sequence[float], bins: int = 20, start: float = 0) -> dict[str, Any] | None:
     """What the templates' `histogram` macro draws."""
     if not len(values):
         return None
-    counts, edges = np.histogram(values, bins, (0, max(values) or 1))
+    counts, edges = np.histogram(values, bins, (start, max(values) or 1))
     return {"counts": counts.tolist(), "edges": edges.tolist()}

@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -24,8 +24,14 @@ def each(
     Threads are enough: decoding, hashing, OpenCV, OpenVINO and the solver all release the GIL.
     """
     workers = min(cores(), most or cores())
+    return in_order(ThreadPoolExecutor(workers), workers, work, items, title)
+
+
+def in_order(
+    pool: Executor, workers: int, work: Callable[[Item], Result], items: Iterable[Item], title: str | None
+) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(workers) as pool:
+    with pool:
         for item in tqdm(items, desc=title, unit="", leave=False, disable=None if title else True):
             pending.append(pool.submit(work, item))
             while pending and (len(pending) > 2 * workers or pending[0].done()):

@@ -14,6 +14,7 @@ class Recipe(Settings):
     backbone: str = "mobilenetv3_large_100.ra_in1k"
     pretrained: bool = True
     weights: str | None = None
+    start_from: Count | None = None  # a promoted version, whose weights it trains on from
     freeze: bool = True  # the costliest parts of a pretrained timm backbone
     image_size: Annotated[int, Field(ge=64, le=2048, multiple_of=32)]
     epochs: Count

@@ -28,11 +28,16 @@ def spreadsheet(path: Path, columns: Sequence[str]) -> Iterator[RowWriter]:
         yield add
 
 
+def as_text(text: str) -> str:
+    """For Markdown."""
+    return re.sub(r"([\\|<\[*`])", r"\\\1", text)
+
+
 def markdown(rows: Sequence[Mapping[str, object]]) -> str:
     """A table that reads well in a terminal too."""
 
     def text(cell: object) -> str:
-        return f"{cell:.4g}" if isinstance(cell, float) else re.sub(r"([\\|<\[*`])", r"\\\1", str(cell))
+        return f"{cell:.4g}" if isinstance(cell, float) else as_text(str(cell))
 
     columns = list(dict.fromkeys(key for row in rows for key in row))
     cells = [columns, *([text(row.get(column, "")) for column in columns] for row in rows)]

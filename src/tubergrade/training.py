@@ -1,14 +1,13 @@
-"""What the two trainers share: the device, precision, pretrained weights and saved tensors."""
+"""What the two trainers share: the device, precision, and the weights to start from."""
 
 import logging
 import math
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from safetensors.torch import load_model, save_file
+from safetensors.torch import load_file, load_model
 from torch import nn
 
 from tubergrade.errors import TubergradeError
@@ -16,9 +15,7 @@ from tubergrade.parallel import cores
 from tubergrade.recipe import Recipe
 from tubergrade.thrift import avoid_slow_kernels, keep_freed_memory
 
-Curve = list[dict[str, float]]  # one row an epoch
 Network = TypeVar("Network", bound=nn.Module)
-WEIGHTS = "weights.safetensors"
 
 # timm warns that a backbone leaves out its classifier, and the hub that it has no token.
 for _library in ("timm", "huggingface_hub"):
@@ -51,7 +48,7 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 def with_pretrained(build: Callable[..., Network], recipe: Recipe) -> Network:
     """Call `build` with timm's arguments for the weights that the recipe asks for. There is no silent random start."""
-    options: dict[str, Any] = {"pretrained": recipe.pretrained}
+    options: dict[str, Any] = {"pretrained": recipe.pretrained and not recipe.start_from}
     if recipe.weights:
         options = {"pretrained": True, "pretrained_cfg_overlay": {"file": recipe.weights}}
     try:
@@ -76,19 +73,15 @@ def require_finite(loss: float, epoch: int) -> None:
         raise TubergradeError(f"the loss became {loss} in epoch {epoch}; lower this variant's `lr` in params.yaml")
 
 
-def report_epoch(row: dict[str, float], epochs: int) -> None:
-    figures = "  ".join(f"{name} {value:.4g}" for name, value in row.items() if name != "epoch")
-    print(f"  epoch {row['epoch']:.0f}/{epochs}  {figures}", file=sys.stderr)
+def start_from(network: nn.Module, weights: Path) -> None:
+    """An earlier version's tensors, but for those that have another shape now, as after a new class."""
+    own = network.state_dict()
+    fitting = {name: new for name, new in load_file(weights).items() if name in own and own[name].shape == new.shape}
+    if len(fitting) < 0.8 * len(own):
+        raise TubergradeError(f"{weights} is of another network than this variant; remove its `start_from`")
+    network.load_state_dict(fitting, strict=False)
 
 
-def save_weights(network: nn.Module, folder: Path) -> None:
-    save_file({name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}, folder / WEIGHTS)
-
-
-def load_weights(network: Network, folder: Path) -> Network:
-    load_model(network, folder / WEIGHTS)
+def load_weights(network: Network, weights: Path) -> Network:
+    load_model(network, weights)
     return network.eval()
-
-
-def count_parameters(network: nn.Module) -> int:
-    return sum(parameter.numel() for parameter in network.parameters())

@@ -2,19 +2,15 @@
 
 import base64
 import json
-import socket
-import subprocess
 import sys
-import time
-from contextlib import suppress
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
 from commands import call, records, tubergrade
+from servers import free_ports, running
 
 from tubergrade.tracking.store import Store
-from tubergrade.workflow.versioning import stop, tools_environment
 
 CHAMPION = "models:/tubergrade@champion"
 LOAD = f"""
@@ -48,19 +44,11 @@ def test_mlflow_gives_the_command_lines_tubers_under_the_rules_of_today(workspac
         )
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", Store(workspace).uri)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = ["mlflow", "models", "serve", "-m", CHAMPION, "--env-manager", "local", "--port", str(port)]
-    server = subprocess.Popen(command, cwd=tmp_path, env=tools_environment())
-    try:
-        assert same(json.loads(call(tmp_path, sys.executable, "-c", LOAD, *photos).splitlines()[-1]))
-        for _ in range(600):
-            with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/ping"):
-                break
-            time.sleep(0.1)
+    (port,) = free_ports(1)
+    serve = ["mlflow", "models", "serve", "-m", CHAMPION, "--env-manager", "local", "--port", port]
+    assert same(json.loads(call(tmp_path, sys.executable, "-c", LOAD, *photos).splitlines()[-1]))
+    with running(tmp_path, *serve, port=port):
         assert same(post(port, *(photo.read_bytes() for photo in photos)))
         with pytest.raises(HTTPError) as refusal:
             post(port, b"no photo")
         assert refusal.value.code == 400 and b"image 0: not a JPEG" in refusal.value.read()
-    finally:
-        stop(server)

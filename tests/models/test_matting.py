@@ -86,6 +86,6 @@ def test_a_tuber_that_will_not_converge_is_reported_and_the_step_goes_on(tmp_pat
     for step in ("ingest", "convert"):
         run_stage(workspace, Stage(step, "b"))
     monkeypatch.setattr(solver, "MAX_ITERATIONS", 1)
-    summary = matte_step.run(Job(workspace.root, "b", tmp_path, ["b"], [], []), MatteSettings())
+    summary = matte_step.run(Job(workspace.root, "b", tmp_path, ["b"], [], [], tmp_path, ""), MatteSettings())
     assert summary["from_labels"] == summary["failed"] == 1
     assert summary["failures"][0].startswith("a.jpg: the tuber at (10, 20): matting did not converge")

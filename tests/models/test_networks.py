@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 from builders import pixels
+from safetensors.torch import save_model
 from torchvision.ops import complete_box_iou_loss
 
-from tubergrade import training
 from tubergrade.detection.box_losses import alpha_iou_loss
 from tubergrade.detection.settings import PAPER_DETECTORS, DetectorRecipe
 from tubergrade.detection.ultralytics_adapter import models as detectors
@@ -47,7 +47,9 @@ def test_every_segmenter_exports_its_planes(name, tmp_path):
 
 def test_the_papers_blocks_add_about_what_the_paper_says():
     plain, improved = (detectors.Detector(DetectorRecipe(model=m, **BARE), 6) for m in ("yolov5su", "yolov5su-ca-aa"))
-    assert training.count_parameters(improved) - training.count_parameters(plain) == pytest.approx(4.9e6, rel=0.15)
+    assert sum(p.numel() for p in improved.parameters()) - sum(p.numel() for p in plain.parameters()) == pytest.approx(
+        4.9e6, rel=0.15
+    )
 
 
 def test_alpha_iou_is_ciou_at_one_and_the_formula_at_three():
@@ -69,8 +71,8 @@ def test_weights_that_cannot_be_had_are_an_error_with_a_way_on():
 def test_a_users_weights_are_loaded_and_their_first_layers_kept(tmp_path):
     import timm
 
-    training.save_weights(source := timm.create_model("mobilenetv3_large_100"), tmp_path)
-    recipe = DetectorRecipe(model="timm-yolo", weights=str(tmp_path / training.WEIGHTS), **BARE)
+    save_model(source := timm.create_model("mobilenetv3_large_100"), file := str(tmp_path / "own.safetensors"))
+    recipe = DetectorRecipe(model="timm-yolo", weights=file, **BARE)
     detector = detectors.Detector(recipe, 1)
     backbone = detector.model[0].backbone
     set_training(detector, backbone if recipe.freezes else None)

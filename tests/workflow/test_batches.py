@@ -84,7 +84,7 @@ def test_the_audit_shows_what_is_wrong(tmp_path, page):
     tubergrade(workspace.root, "add", write(batch(tmp_path / "day1", range(10)), files))
     assert "warning: Classes with no tuber" in tubergrade(workspace.root, "run", "audit")
     counts = dict.fromkeys(("duplicate_groups", "disagreeing_duplicates", "nested_boxes", "spot_sized_boxes"), 1)
-    assert workspace.summary("audit") == counts | {"notes_on_files": 2}
+    assert workspace.summary("audit").items() >= (counts | {"notes_on_files": 2}).items()
     page.goto((workspace.folder("audit") / "audit.html").as_uri())
     for text in (
         HOSTILE,

@@ -47,6 +47,7 @@ def test_the_asset_graph(tmp_path):
         ("segmentation/cbam.py", {"train_segmenter", "export_segmenter"}),
         ("templates/pages/parts.html", {"audit"}),
         ("grading/rules.py", set()),
+        ("promotion/gate.py", set()),
     ],
 )
 def test_a_step_depends_on_the_code_that_it_runs(file, steps):

@@ -31,7 +31,7 @@ def test_the_paper_profile_is_the_papers_recipe(path):
         ("split.group_pattern=tuber", "split.group_pattern: put the part"),
         ("split.seed.x=1", "seed is a value"),
         ("train_detector.small=null", "train_detector: .*at least 1"),
-        ("format=2", "newer tubergrade"),
+        ("format=99", "newer tubergrade"),
         ("seed", "KEY=VALUE"),
     ],
 )

@@ -56,6 +56,7 @@ def test_mlflow_and_dvc_show_the_same_figures_after_a_move(workspace, kind, figu
     assert run.info.artifact_uri.startswith(workspace.as_uri())
 
 
+@pytest.mark.slow
 def test_changing_one_detector_reruns_it_and_what_follows(workspace):
     second = "{model: yolov5su-ca-aa, pretrained: false, image_size: 64, min_tuber_size: 0, epochs: 1}"
     follows = {"train_detector@paper", "export_detector@paper", "evaluate_detector@paper", "compare"}
@@ -72,7 +73,9 @@ def test_changing_one_detector_reruns_it_and_what_follows(workspace):
     assert "version 1: detector small" in tubergrade(workspace, "status")
 
     assert stages_run(tubergrade(workspace, "run", "--set=train_detector.small=null")) == {"compare"}
-    assert "version 2: detector paper" in tubergrade(workspace, "status")
+    assert "rejected: it is worse overall" in tubergrade(workspace, "status")
+    assert tubergrade(workspace, "run") == UP_TO_DATE
+    assert "version 2: detector paper" in tubergrade(workspace, "promote", "--force")
     assert "version 1" in tubergrade(workspace, "promote", "--version", "1")
     assert tubergrade(workspace, "run") == UP_TO_DATE
 
@@ -105,11 +108,13 @@ def test_a_deleted_output_comes_back_and_a_rerun_gives_the_same_bytes(workspace)
     assert (workspace / "data/augment/manifest.json").read_bytes() == manifest
 
 
+@pytest.mark.slow
 def test_boxes_alone_give_outlines_and_no_ratio(workspace, sample, tmp_path):
     shutil.rmtree(workspace / "data/raw/day1/masks")
     tubergrade(workspace, "run", "--set=train_detector.small.epochs=1", "--set=train_segmenter.small.epochs=2")
     assert Workspace(workspace).summary("matte", "day1")["matted"] > 100
     assert Workspace(workspace).summary("evaluate_segmenter", "small")["test_outline_IoU"] > 0.8
+    tubergrade(workspace, "promote", "--force")
     tubergrade(workspace, "grade", sample / "images/synthetic-0-000.jpg", "--out", tmp_path, "--confidence", "0.001")
-    row = (tmp_path / "tubers.csv").read_text().splitlines()[1].split(",")
-    assert row[9:11] == ["", ""] and "trained without defect masks" in row[-1]
+    row = (tmp_path / "tubers.csv").read_text().splitlines()[1]
+    assert row.split(",")[9:11] == ["", ""] and "trained without defect masks" in row

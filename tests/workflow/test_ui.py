@@ -1,14 +1,13 @@
 """Both UIs, in a real browser."""
 
 import json
-import socket
 import subprocess
-import time
 
 import psutil
 import pytest
 from commands import call
 from playwright.sync_api import expect
+from servers import eventually, free_ports
 from test_runs import behind, runs
 
 from tubergrade.workflow.params import edit_params
@@ -19,21 +18,13 @@ STALE = "{ assetNodes { assetKey { path } isPartitioned staleStatus } }"
 
 @pytest.fixture
 def served(workspace):
-    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
-        ports = [str(own.getsockname()[1]) for own in (first, second)]
+    ports = list(map(str, free_ports(2)))
     command = ["tubergrade", "ui", "--dagster-port", ports[0], "--mlflow-port", ports[1]]
     with subprocess.Popen(command, cwd=workspace, env=tools_environment(), stdout=subprocess.PIPE, text=True) as ui:
         try:
             yield ui, *(ui.stdout.readline().split()[1] for _ in ports)
         finally:
             stop(ui)
-
-
-def eventually(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(1)
 
 
 def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):

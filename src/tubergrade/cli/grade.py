@@ -101,7 +101,7 @@ def _photos(
     for name, reason in lot["broken_photos"].items():
         print(f"{name}: {reason}", file=sys.stderr)
     if predictions:
-        kept = f"; {len(predictions.kept)} photos have a label file already, and got none" if predictions.kept else ""
+        kept = f"; {len(predictions.kept)} photos have a label or a copy there already" if predictions.kept else ""
         print(f"{predictions.write_list()} unverified predictions in {out / LABELS}, ranked in {TO_REVIEW}{kept}.")
     return lot
 

@@ -1,6 +1,7 @@
 """The command line's arguments. Each command imports what it needs only when it runs."""
 
 import argparse
+import shutil
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -10,14 +11,24 @@ from tubergrade import __version__
 from tubergrade.errors import TubergradeError
 from tubergrade.workflow.graph import STEPS
 
+_FULL = 1 << 20  # free bytes
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(_parser().parse_args(argv))
     module, function = arguments.pop("handler").split(".")
     try:
         return getattr(import_module(f"tubergrade.cli.{module}"), function)(**arguments) or 0
-    except (TubergradeError, OSError) as error:
-        print(f"tubergrade: {error}", file=sys.stderr)
+    except BrokenPipeError:  # as after `| head`
+        return 141
+    except Exception as error:
+        # Each library has its own way to fail on a full disk.
+        if arguments["place"].is_dir() and shutil.disk_usage(arguments["place"]).free < _FULL:
+            print("tubergrade: the disk is full; make room, and run again to go on from here", file=sys.stderr)
+        elif isinstance(error, TubergradeError | OSError):
+            print(f"tubergrade: {error}", file=sys.stderr)
+        else:
+            raise
         return 1
     except KeyboardInterrupt:
         return 130
@@ -53,11 +64,17 @@ def _parser() -> argparse.ArgumentParser:
     add = command("run", "pipeline.run", "bring what is stale up to date")
     add("step", nargs="?", default="promote", metavar="STEP", help=f"stop after it: {', '.join(STEPS)}")
     add("--set", dest="changes", action="append", default=[], metavar="KEY=VALUE", help="edit params.yaml first")
+    add("--from-champion", action="store_true", help="what is retrained starts from the champion's weights")
+
+    add = command("ci", "ci.ci", "pull, run, push the data and commit; exits with 3 if the candidate is rejected")
+    add("--push", action="store_true", help="also push the commit to origin")
+    add("--from-champion", action="store_true", help="what is retrained starts from the champion's weights")
 
     command("status", "pipeline.status", "show what is stale, and why")
     command("compare", "pipeline.compare", "show the table of variants")
     add = command("promote", "pipeline.promote", "make the best model, or an earlier one, the one that grade uses")
-    add("--version", type=int, metavar="N")
+    add("--version", type=int, metavar="N", help="roll back to it")
+    add("--force", action="store_true", help="even if the gate rejects it")
 
     add = command("ui", "pipeline.ui", "serve Dagster and MLflow on loopback")
     add("--dagster-port", type=_number(int, 1, 65535), default=3000, metavar="PORT")

@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from tubergrade.errors import TubergradeError
@@ -11,9 +11,12 @@ from tubergrade.workflow.create import create
 from tubergrade.workflow.graph import PROMOTE, STEPS, Graph, Stage
 from tubergrade.workflow.outputs import TABLE
 from tubergrade.workflow.params import PARAMS, edit_params, parse_assignment
-from tubergrade.workflow.registering import catch_up_registry, register_champion
+from tubergrade.workflow.registering import catch_up, publish_all
 from tubergrade.workflow.staleness import stale_stages
+from tubergrade.workflow.versioning import restore_models
 from tubergrade.workflow.workspace import Workspace
+
+REJECTED = 3  # as an exit status; 1 is a failure, and 2 a wrong argument
 
 
 def init(place: Path, folder: Path, profile: str) -> None:
@@ -29,7 +32,7 @@ def add(place: Path, source: Path, batch: str | None = None, encoding: str | Non
     print(f"Classes: {', '.join(names.classes) or 'none yet'}. Defects: {', '.join(names.defects) or 'none'}.")
 
 
-def run(place: Path, step: str = PROMOTE, changes: Sequence[str] = ()) -> None:
+def run(place: Path, step: str = PROMOTE, changes: Sequence[str] = (), from_champion: bool = False) -> None:
     workspace = Workspace.find(place)
     with workspace.locked():
         if changes:
@@ -39,29 +42,37 @@ def run(place: Path, step: str = PROMOTE, changes: Sequence[str] = ()) -> None:
         _, graph = workspace.sync()
         wanted = graph.upstream(_stages_named(step, graph))
         adding.take_in(workspace)
-        stale = stale_stages(workspace, graph)
+        stale, before = stale_stages(workspace, graph), champion.history(workspace)
         if wanted.isdisjoint(stale):
             if step == PROMOTE:
-                catch_up_registry(workspace)
+                catch_up(workspace)
             return print("Everything is up to date." if step == PROMOTE else f"{step} is up to date.")
+        if from_champion:
+            _start_from_champion(workspace, wanted.intersection(stale))
         from tubergrade.pipelines.launch import materialize
 
         materialize(workspace, graph, wanted, stale)
     if Stage("compare") in wanted:
         print(f"\n{(workspace.folder('compare') / TABLE).read_text('utf-8')}")
-    print(_champion(workspace) if step == PROMOTE else f"{step} is up to date.")
+    judged = champion.history(workspace).get("gate") != before.get("gate")
+    print(champion.outcome(workspace, judged) if step == PROMOTE else f"{step} is up to date.")
 
 
 def status(place: Path) -> None:
     workspace = Workspace.find(place)
     if workspace.busy():
         return print("A run is in progress.")
-    _, graph = workspace.sync()
-    stale = stale_stages(workspace, graph)
+    with workspace.locked():
+        _, graph = workspace.sync()
+        stale = stale_stages(workspace, graph)
     width = max(len(str(stage)) for stage in graph.stages)
     for stage in graph.stages:
         print(f"{stage!s:{width}}  {f'stale: {stale[stage]}' if stage in stale else 'up to date'}")
-    print(f"\n{_champion(workspace)}" if workspace.batches() else "\nThere are no photos yet: `tubergrade add FOLDER`.")
+    print(
+        f"\n{champion.outcome(workspace)}"
+        if workspace.batches()
+        else "\nThere are no photos yet: `tubergrade add FOLDER`."
+    )
 
 
 def compare(place: Path) -> None:
@@ -74,16 +85,24 @@ def compare(place: Path) -> None:
         print("This table is stale; `tubergrade run` brings it up to date.", file=sys.stderr)
 
 
-def promote(place: Path, version: int | None) -> None:
-    workspace = Workspace.find(place)
+def promote(place: Path, version: int | None, force: bool) -> int:
+    from tubergrade.workflow import promoting
+
+    workspace, passed = Workspace.find(place), True
     with workspace.locked():
-        if version is None and _is_stale(workspace, Stage("compare")):
+        before = champion.history(workspace)
+        restore_models(workspace)
+        if version is not None:
+            champion.choose(workspace, version)
+        elif _is_stale(workspace, Stage("compare")):
             raise TubergradeError(
                 "the comparison is stale; `tubergrade run` brings it up to date, and promotes the best"
             )
-        champion.promote(workspace, version)
-        register_champion(workspace)
-    print(_champion(workspace))
+        else:
+            passed = promoting.promote(workspace, force)
+        publish_all(workspace, insist=passed)
+    print(champion.outcome(workspace, not passed or champion.history(workspace).get("gate") != before.get("gate")))
+    return 0 if passed else REJECTED
 
 
 def ui(place: Path, dagster_port: int, mlflow_port: int) -> None:
@@ -103,9 +122,15 @@ def _is_stale(workspace: Workspace, stage: Stage) -> bool:
     return stage in stale_stages(workspace, workspace.sync()[1])
 
 
-def _champion(workspace: Workspace) -> str:
+def _start_from_champion(workspace: Workspace, stale: Collection[Stage]) -> None:
+    """By its number, so that the run can be repeated, and does not go stale when the champion changes."""
     record = champion.history(workspace)
-    if record["champion"] is None:
-        return "No model has been promoted."
-    entry = record["versions"][str(record["champion"])]
-    return f"`grade` uses version {record['champion']}: detector {entry['detector']}, segmenter {entry['segmenter']}."
+    if record["champion"] and not (champion.champion_folder(workspace) / "weights").exists():
+        raise TubergradeError(
+            f"version {record['champion']} kept no weights to start from; run without --from-champion"
+        )
+    entry = record["versions"].get(str(record["champion"]), {})
+    stages = [Stage(f"train_{kind}", entry.get(kind, "")) for kind in ("detector", "segmenter")]
+    changes = {f"{stage.name}.{stage.item}.start_from": record["champion"] for stage in stages if stage in stale}
+    edit_params(workspace.root / PARAMS, changes)
+    workspace.sync()

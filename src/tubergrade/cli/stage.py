@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tubergrade.errors import TubergradeError
 from tubergrade.workflow.graph import Stage
+from tubergrade.workflow.recovery import end_with_owner
 from tubergrade.workflow.runner import run_stage
 from tubergrade.workflow.versioning import ERROR_FILE
 from tubergrade.workflow.workspace import Workspace
@@ -17,6 +18,7 @@ _SHOWN = 6  # figures
 def step(place: Path, name: str) -> int:
     workspace, stage, start = Workspace.find(place), Stage(*name.split("@", 1)), time.monotonic()
     os.chdir(workspace.root)
+    end_with_owner()
     print(stage, file=sys.stderr)
     try:
         summary = run_stage(workspace, stage)

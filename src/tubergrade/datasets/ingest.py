@@ -1,6 +1,6 @@
 """Decode every photo of a batch in full, and list every file."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 
@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from tubergrade.datasets.layout import Role, list_files, roles_of
-from tubergrade.files import hash_bytes, hash_file
+from tubergrade.files import hash_bytes, hash_file, hash_value
 from tubergrade.images import Array, BadImageError, decode, shrink, size_of
+from tubergrade.memo import remembered
 from tubergrade.parallel import each
 
 FILES, THUMBNAILS = "files.csv", "thumbnails.bin"
@@ -33,36 +34,36 @@ class File:
     sharpness: float = 0
 
 
-def ingest(batch: Path, out: Path) -> pd.DataFrame:
-    """Write the manifest, and a thumbnail of each good photo in the manifest's order."""
-    files = [File(source, role) for source, role in roles_of(list_files(batch)).items()]
+def ingest(batch: Path, out: Path, memo: Path) -> pd.DataFrame:
+    """Write the manifest, and a thumbnail of each good photo in the manifest's order. `memo` spares known photos."""
+    files = {source: File(source, role) for source, role in roles_of(list_files(batch)).items()}
+    hashed = [file for file in files.values() if file.role != Role.LITTER]
+    for file, own in zip(hashed, each(hash_file, [batch / file.source for file in hashed]), strict=True):
+        file.hash = own
+    photos = [(hash_value([file.source, file.hash]), file) for file in hashed if file.role == Role.PHOTO]
     with (out / THUMBNAILS).open("wb") as thumbnails:
-        for thumbnail in each(partial(_inspect, batch), files, "ingest"):
+        for file, thumbnail in remembered(partial(_inspect, batch), photos, memo, "ingest"):
+            files[file.source] = file
             thumbnails.write(thumbnail)
-    table = pd.DataFrame(map(asdict, files), columns=[column.name for column in fields(File)])
+    table = pd.DataFrame(map(vars, files.values()), columns=[column.name for column in fields(File)])
     table.to_csv(out / FILES, index=False, lineterminator="\n")
     return table
 
 
-def _inspect(batch: Path, file: File) -> bytes:
-    """Fill in the row, and return the thumbnail, if any."""
-    if file.role == Role.LITTER:
-        return b""
-    file.hash = hash_file(batch / file.source)
-    if file.role != Role.PHOTO:
-        return b""
+def _inspect(batch: Path, file: File) -> tuple[File, bytes]:
+    """A photo's row, filled in, and its thumbnail."""
     try:
         rgb, file.orientation = decode(batch / file.source)
     except BadImageError as error:
         file.fault = error.reason
-        return b""
+        return file, b""
     file.width, file.height = size_of(rgb)
     file.pixels = hash_bytes(f"{rgb.shape}{hash_bytes(rgb.data)}".encode())
     small = shrink(rgb, 384)
     grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
     file.brightness = round(cv2.mean(grey)[0], 1)
     file.sharpness = round(cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_16S))[1].item(), 1)
-    return cv2.resize(small, THUMBNAIL[:2], interpolation=cv2.INTER_AREA).tobytes()
+    return file, cv2.resize(small, THUMBNAIL[:2], interpolation=cv2.INTER_AREA).tobytes()
 
 
 def read_files(folder: Path) -> list[File]:

@@ -42,20 +42,34 @@ def match(overlaps: Array, threshold: float = 0.5) -> Array:
     return partners
 
 
+class Ranking:
+    """One class's boxes in all photos, surest first."""
+
+    def __init__(self, pairs: Sequence[Pair], label: int) -> None:
+        own = [(found[found.classes == label][:_MOST], true[true.classes == label]) for found, true in pairs]
+        self._true = np.array([len(true) for _, true in own])
+        self._order = np.argsort(-np.concatenate([found.scores for found, _ in own]), kind="stable")
+        self._photos = np.repeat(np.arange(len(own)), [len(found) for found, _ in own])[self._order]
+        self._overlaps = [iou(found.corners, true.corners) for found, true in own]
+        self._hits: dict[float, Array] = {}
+
+    def curve(self, threshold: float, weights: Array) -> Array | None:
+        """Precision at 101 recalls, with each photo counted `weights` times. None if none holds the class."""
+        if not (total := weights @ self._true):
+            return None
+        if threshold not in self._hits:
+            self._hits[threshold] = np.concatenate([match(own, threshold) >= 0 for own in self._overlaps])[self._order]
+        counts = weights[self._photos]
+        hits = (self._hits[threshold] * counts).cumsum()
+        precision = np.append(hits / counts.cumsum().clip(1), 0)
+        return np.maximum.accumulate(precision[::-1])[::-1][np.searchsorted(hits / total, _RECALLS)]
+
+
 def precision_curves(pairs: Sequence[Pair], label: int) -> Array | None:
     """One class's precision at 101 recalls, for each IoU from 0.5 to 0.95. None if no photo holds the class."""
-    own = [(found[found.classes == label][:_MOST], true[true.classes == label]) for found, true in pairs]
-    total = sum(len(true) for _, true in own)
-    if not total:
-        return None
-    overlaps = [iou(found.corners, true.corners) for found, true in own]
-    order = np.argsort(-np.concatenate([found.scores for found, _ in own]), kind="stable")
-    curves = []
-    for threshold in _IOUS:
-        hits = np.concatenate([match(each, threshold) >= 0 for each in overlaps])[order].cumsum()
-        precision = np.append(hits / np.arange(1, len(hits) + 1), 0)
-        curves.append(np.maximum.accumulate(precision[::-1])[::-1][np.searchsorted(hits / total, _RECALLS)])
-    return np.array(curves)
+    ranking, once = Ranking(pairs, label), np.ones(len(pairs))
+    curves = [ranking.curve(threshold, once) for threshold in _IOUS]
+    return None if curves[0] is None else np.array(curves)
 
 
 def mean_average_precision(pairs: Sequence[Pair], classes: int) -> tuple[float, float]:

@@ -32,10 +32,12 @@ class Outcome:
         return int(counts.sum() - counts.trace())
 
 
-def detect(finder: Finder, samples: Sequence[Sample]) -> list[Outcome]:
+def detect(finder: Finder, samples: Sequence[Sample], classes: Sequence[str] = ()) -> list[Outcome]:
+    """`classes` are the finder's, then any others that the photos hold."""
+
     def outcome(sample: Sample) -> Outcome:
         candidates = finder.propose(read_rgb(sample.image))
-        labels = np.array([finder.card.classes.index(tuber.label) for tuber in sample.tubers], int)
+        labels = np.array([(classes or finder.card.classes).index(tuber.label) for tuber in sample.tubers], int)
         merged = candidates.merged()
         graded = Boxes(merged.boxes, merged.scores.argmax(1), merged.scores.max(1))
         return Outcome(sample, Boxes(sample.boxes, labels, np.ones(len(labels))), _by_class(candidates), graded)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from tubergrade.errors import TubergradeError
 from tubergrade.files import write_json
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Card(BaseModel, frozen=True, defer_build=True):
@@ -31,7 +31,7 @@ class Card(BaseModel, frozen=True, defer_build=True):
             raise TubergradeError(f"{path} is damaged ({place} {first['msg']}); export the model again") from None
 
     def write(self, folder: Path) -> None:
-        write_json(folder / self.file, self.model_dump())
+        write_json(folder / self.file, self.model_dump() | {"format": FORMAT})
 
 
 class DetectorCard(Card, frozen=True):

@@ -65,6 +65,8 @@ class Grader:
         outlines: Literal["network", "matting"] = "network",
     ) -> "Grader":
         """Open a folder from `tubergrade export model`. Set `many` if several threads will grade at once."""
+        if outlines not in ("network", "matting"):
+            raise TubergradeError(f"outlines come from 'network' or 'matting', not {outlines!r}")
         path = Path(folder)
         card = ModelCard.read(path)
         card = card.model_copy(update={"rules": rules or card.rules})

@@ -33,14 +33,10 @@ class Predictions:
             write_text(names, listed)
 
     def write(self, photo: Photo, rgb: Array, tubers: Sequence[GradedTuber]) -> None:
-        """Unless the photo has a label file already, of any format, here or beside it."""
+        """Unless it has a label file of any format, here or beside it, or a photo of its name lies here."""
         folder = self._out / LABELS
-        own = [
-            place
-            for end in _SUFFIXES.values()
-            for place in (folder / f"{photo.stem}{end}", photo.path.with_suffix(end))
-        ]
-        if any(map(Path.exists, own)):
+        here = [folder / f"{photo.stem}{suffix}" for suffix in (*_SUFFIXES.values(), ".jpg", ".png")]
+        if any(map(Path.exists, [*here, *map(photo.path.with_suffix, _SUFFIXES.values())])):
             return self.kept.append(photo.name)
         name = copy_photo(photo.path, folder, photo.stem)
         found = tuple(Tuber(tuber.box, tuber.label, simplify(tuber.outline)) for tuber in tubers)

@@ -141,7 +141,7 @@ class Report:
             colours=_COLOURS,
             defects={kind: colour_of(position) for position, kind in enumerate(self._grader.defects)},
             damage=histogram([100 * ratio for ratio in self._ratios]),
-            lengths=histogram(self._lengths),
+            lengths=histogram(self._lengths, start=0.9 * min(self._lengths, default=0)),
             pictures={name: data_url(picture) for name, picture in self.pictures.items()},
             gallery=[
                 card for _, card in sorted((entry for own in self._worst.values() for entry in own), reverse=True)

@@ -74,7 +74,7 @@ class Rules(Settings):
                 findings.append(("reject", f"{words} {share:.1%}, limit {100 * limits.reject_above:g}%"))
             elif share > limits.downgrade_above:
                 findings.append(("downgrade", f"{words} {share:.1%}, limit {100 * limits.downgrade_above:g}%"))
-        within = f"{covering} {damage:.1%}, within {100 * self.downgrade_above:g}%" if kinds else "sound"
+        within = f"{covering} {damage:.1%}, within {100 * self.downgrade_above:g}%" if round(damage, 3) else "sound"
         findings += [("review", doubt) if doubt else ("pass", within), by_class]
         return max(findings, key=lambda finding: GRADES.index(finding[0]))
 

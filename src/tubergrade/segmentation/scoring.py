@@ -32,16 +32,20 @@ class Outcome:
         return 1 + max((abs(true - measured) for true, measured in self.ratios), default=0)
 
 
-def measure(surveyor: Surveyor, samples: Sequence[Sample], finder: Finder | None = None) -> list[Outcome]:
-    return list(each(lambda sample: outcome_of(sample, read_rgb(sample.image), surveyor, finder), samples, "measure"))
+def measure(
+    surveyor: Surveyor, samples: Sequence[Sample], finder: Finder | None = None, kinds: int = 0
+) -> list[Outcome]:
+    """`kinds` of defect are scored, if that is more than the surveyor knows."""
+    return list(each(lambda own: outcome_of(own, read_rgb(own.image), surveyor, finder, kinds), samples, "measure"))
 
 
-def outcome_of(sample: Sample, rgb: Array, surveyor: Surveyor, finder: Finder | None) -> Outcome:
+def outcome_of(sample: Sample, rgb: Array, surveyor: Surveyor, finder: Finder | None, kinds: int = 0) -> Outcome:
     """A tuber that the finder misses counts as measured with no outline and no damage."""
     boxes = [tuber.box for tuber in (finder.find(rgb) if finder else sample.tubers)]
     surfaces = surveyor.survey(rgb, boxes)
     surface_of = dict(zip(match(iou(boxes, sample.boxes)).tolist(), surfaces, strict=True))
-    marks = read_mask(sample.mask).copy() if sample.mask and surveyor.card.defects else None
+    kinds = max(kinds, len(surveyor.card.defects))
+    marks = read_mask(sample.mask).copy() if sample.mask and kinds else None
     ratios, outline_ious = [], []
     for position, tuber in enumerate(sample.tubers):
         if not tuber.outline:
@@ -59,7 +63,7 @@ def outcome_of(sample: Sample, rgb: Array, surveyor: Surveyor, finder: Finder | 
             ratios.append((true_defect / true_area, surface.count(FIRST_DEFECT) / max(area, 1)))
     if marks is None:
         return Outcome(sample, None, ratios, outline_ious)
-    values = FIRST_DEFECT + len(surveyor.card.defects)
+    values = FIRST_DEFECT + kinds
     counts = cv2.calcHist([marks, paint(surfaces, sample.size)], [0, 1], None, [values] * 2, [0, values] * 2)
     return Outcome(sample, counts.astype(np.int64), ratios, outline_ious)
 

@@ -14,6 +14,7 @@ from tubergrade.datasets.samples import BACKGROUND, FIRST_DEFECT, SOUND, Sample,
 from tubergrade.errors import TubergradeError
 from tubergrade.layers import as_input
 from tubergrade.parallel import each
+from tubergrade.progress import Progress
 from tubergrade.segmentation.crops import SURFACE, make_crop, tubers_of
 from tubergrade.segmentation.models import build, planes
 from tubergrade.segmentation.settings import SegmenterRecipe
@@ -25,12 +26,17 @@ _CHECKED = 256  # validation tubers that choose the checkpoint
 
 
 def train(
-    recipe: SegmenterRecipe, defects: Sequence[str], samples: dict[str, list[Sample]], out: Path
-) -> tuple[training.Curve, int]:
-    """Save the weights of the epoch that is best on validation. Returns the curve and the number of parameters."""
+    recipe: SegmenterRecipe,
+    defects: Sequence[str],
+    samples: dict[str, list[Sample]],
+    checkpoint: Path,
+    start: Path | None,
+) -> None:
     device = training.pick_device(recipe.device)
     torch.manual_seed(recipe.seed)
     network = training.prepare(build(recipe, len(defects)), device)
+    if start:
+        training.start_from(network, start)
     tubers, held_out = tubers_of(samples["train"]), tubers_of(samples["val"])
     if not tubers or not held_out:
         raise TubergradeError("the training or the validation photos show no tuber with an outline; add more photos")
@@ -40,8 +46,8 @@ def train(
     steps = recipe.epochs * math.ceil(per_epoch / recipe.batch_size)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _rate(step / steps, 1 / steps))
 
-    curve: training.Curve = []
-    for epoch in range(1, recipe.epochs + 1):
+    progress = Progress(checkpoint, recipe.epochs, {"network": network, "optimizer": optimizer, "schedule": schedule})
+    for epoch in range(progress.done + 1, recipe.epochs + 1):
         rng = np.random.default_rng([recipe.seed, epoch])
         set_training(network, network.get_submodule("encoder") if recipe.freezes else None)
         losses = []
@@ -56,12 +62,8 @@ def train(
             losses.append(loss.item())
             training.require_finite(losses[-1], epoch)
         figures = _validate(network, _batches(checked, recipe, device, None))
-        curve.append({"epoch": epoch, "train_loss": float(np.mean(losses)), **figures})
-        training.report_epoch(curve[-1], recipe.epochs)
-        merits = [sum(row.get(name, 0) for name in _MERITS) for row in curve]
-        if merits[-1] == max(merits):
-            training.save_weights(network, out)
-    return curve, training.count_parameters(network)
+        merit = sum(figures.get(name, 0) for name in _MERITS)
+        progress.end_epoch({"train_loss": float(np.mean(losses)), **figures}, merit, network)
 
 
 def _draw(tubers: list[tuple[Sample, Tuber]], count: int, rng: np.random.Generator) -> list[tuple[Sample, Tuber]]:

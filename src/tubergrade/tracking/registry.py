@@ -1,6 +1,7 @@
 """The promoted graders, as versions of one model in MLflow's registry."""
 
 import tempfile
+import warnings
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -17,7 +18,15 @@ MODEL, ALIAS = "tubergrade", "champion"
 _PACKAGE = Path(__file__).parents[1]
 # The model carries tubergrade's own code, so a server needs only these.
 _LIBRARIES = ("mlflow", "numpy", "opencv-python-headless", "openvino", "pandas", "pillow", "pydantic")
+_DESCRIBED = 5000  # characters, in some databases
 _TYPES = {int: "long", float: "double", str: "string"}
+
+
+def alias_tags(store: Store) -> Mapping[str, str]:
+    """Those of the version that has the alias, if any does."""
+    models = store.client.search_registered_models(f"name = '{MODEL}'")
+    aliased = models and ALIAS in store.client.get_registered_model(MODEL).aliases
+    return store.client.get_model_version_by_alias(MODEL, ALIAS).tags if aliased else {}
 
 
 def register(store: Store, folder: Path, key: str, tags: Mapping[str, str], description: str) -> str:
@@ -29,12 +38,13 @@ def register(store: Store, folder: Path, key: str, tags: Mapping[str, str], desc
     entry = known[0] if known else None
     if entry is None:
         run_id = store.run("tubergrade-graders", f"version-{tags['version']}", key).info.run_id
-        with tempfile.TemporaryDirectory() as scratch:
+        # MLflow advises type hints and an example, though the signature is given.
+        with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
             _save(folder, Path(scratch, "model"))
             client.log_artifacts(run_id, scratch)
         client.set_terminated(run_id)
         source, tagged = f"runs:/{run_id}/model", {**tags, "tubergrade.key": key}
-        entry = client.create_model_version(MODEL, source, run_id, tagged, description=description)
+        entry = client.create_model_version(MODEL, source, run_id, tagged, description=description[:_DESCRIBED])
     client.set_registered_model_alias(MODEL, ALIAS, entry.version)
     return f"{store.url}/#/models/{MODEL}/versions/{entry.version}"
 

@@ -4,13 +4,18 @@ import logging
 import os
 import re
 import sqlite3
+import sys
+import tempfile
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.exceptions import MlflowException
+from requests import RequestException
 
 from tubergrade.tracking.address import pages_url
 
@@ -19,6 +24,9 @@ _KIND = {"mlflow.experimentKind": "custom_model_development"}  # else its UI ope
 # It announces each step of making its tables.
 for _library in ("mlflow", "alembic"):
     logging.getLogger(_library).setLevel(logging.ERROR)
+# By default it would try a dead server for minutes, after each stage.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 
 
 class Store:
@@ -26,8 +34,8 @@ class Store:
         self._folder = root / "mlruns"
         self.remote = os.environ.get("MLFLOW_TRACKING_URI")
         self.uri = self.remote or f"sqlite:///{self._folder / 'mlflow.db'}"
-        if not self.remote:
-            self._folder.mkdir(exist_ok=True)
+        if not self.remote and not (self._folder / "mlflow.db").exists():
+            self._create()
         self.client = MlflowClient(self.uri)
         self.served = self.uri.startswith("http")
         self.url = pages_url()
@@ -69,6 +77,14 @@ class Store:
         page = f"{self.url}/#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
         return f"{page}/artifacts/{artifact}" if artifact else page
 
+    def _create(self) -> None:
+        """Aside, since MLflow cannot open a database that it was killed in making."""
+        self._folder.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=self._folder) as scratch:
+            MlflowClient(f"sqlite:///{scratch}/mlflow.db").search_registered_models()
+            if not (self._folder / "mlflow.db").exists():
+                Path(scratch, "mlflow.db").rename(self._folder / "mlflow.db")
+
     def _follow_move(self) -> None:
         """MLflow stores artifacts' paths absolute, and has no call to change them when a workspace moves."""
         for experiment in self.client.search_experiments(filter_string="name LIKE 'tubergrade-%'"):
@@ -78,3 +94,13 @@ class Store:
                     for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
                         update = f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?"
                         database.execute(update, (old, new, experiment.experiment_id))
+
+
+@contextmanager
+def reaching(root: Path) -> Iterator[Callable[[], Store]]:
+    """Yields what opens the store. If MLflow fails, the block ends with a warning, so that no training is lost."""
+    try:
+        yield cache(lambda: Store(root))
+    except (MlflowException, RequestException) as error:
+        cause = re.sub(r"//[^/\s]*@", "//", str(error))[:200]
+        print(f"MLflow is behind ({cause}); the next `tubergrade run` catches up", file=sys.stderr)

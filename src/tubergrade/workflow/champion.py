@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from tubergrade.errors import TubergradeError
-from tubergrade.files import read_json, write_json
-from tubergrade.workflow.outputs import MANIFEST
-from tubergrade.workflow.versioning import track
+from tubergrade.files import hash_value, read_json, write_json
+from tubergrade.promotion.verdict import describe
 from tubergrade.workflow.workspace import Workspace
 
 CHAMPION = "champion.json"
@@ -35,34 +34,38 @@ def candidate_version(workspace: Workspace) -> int | None:
     return next((int(version) for version, entry in known if entry["candidate"] == candidate), None)
 
 
-def promote(workspace: Workspace, version: int | None = None) -> int:
-    """Make this version the champion or, without one, the model that `compare` chose."""
+def gate_key(workspace: Workspace) -> str:
+    """All that the gate's verdict depends on."""
+    chosen, settings = workspace.summary("compare"), workspace.params().promote.model_dump()
+    return hash_value([chosen["candidate"], chosen["dataset"], history(workspace)["champion"], settings])
+
+
+def awaits_gate(workspace: Workspace) -> bool:
+    """A model that was rejected stays rejected, and one that was rolled back stays rolled back."""
+    return candidate_version(workspace) is None and history(workspace).get("gate", {}).get("key") != gate_key(workspace)
+
+
+def outcome(workspace: Workspace, with_verdict: bool = False) -> str:
+    """Which version is in use, and why."""
     record = history(workspace)
-    if version is None:
-        version = candidate_version(workspace) or _register(workspace, record["versions"])
+    if record["champion"] is None:
+        return "No model has been promoted."
+    entry = record["versions"][str(record["champion"])]
+    line = f"`grade` uses version {record['champion']}: detector {entry['detector']}, segmenter {entry['segmenter']}."
+    if with_verdict and "gate" in record:
+        return f"{describe(record['gate'])}\n{line}"
+    if workspace.version("compare") and candidate_version(workspace) is None and not awaits_gate(workspace):
+        return f"{line} The latest candidate was rejected: {'; '.join(record['gate']['objections'])}."
+    return line
+
+
+def choose(workspace: Workspace, version: int) -> None:
+    """Make an earlier version the champion."""
+    record = history(workspace)
     if str(version) not in record["versions"]:
         raise TubergradeError(f"there is no version {version}; there are: {', '.join(record['versions']) or 'none'}")
     _pulled(workspace, version)
     write_json(workspace.root / CHAMPION, record | {"champion": version})
-    return version
-
-
-def _register(workspace: Workspace, versions: dict[str, Any]) -> int:
-    from tubergrade.grading.grader import ModelCard
-
-    chosen, models = workspace.summary("compare"), workspace.root / "models"
-    # After checking out an older commit, a later version's folder may still lie here.
-    version = 1 + max(map(int, [*versions, *(p.stem for p in models.glob("*") if p.stem.isdecimal())]), default=0)
-    staging = workspace.scratch / "staging" / "promote"
-    shutil.rmtree(staging, ignore_errors=True)
-    for kind in ("detector", "segmenter"):
-        exported = workspace.folder(f"export_{kind}", chosen[kind])
-        shutil.copytree(exported, staging, ignore=shutil.ignore_patterns(MANIFEST), dirs_exist_ok=True)
-    ModelCard(version=version, dataset=chosen["dataset"], rules=workspace.params().grade).write(staging)
-    models.mkdir(exist_ok=True)
-    track(workspace, staging.rename(models / str(version)))
-    versions[str(version)] = {key: chosen[key] for key in ("candidate", "detector", "segmenter", "dataset")}
-    return version
 
 
 def export_model(workspace: Workspace, out: Path) -> int:
@@ -72,7 +75,9 @@ def export_model(workspace: Workspace, out: Path) -> int:
     card = ModelCard.read(folder := champion_folder(workspace)).model_copy(update={"rules": workspace.params().grade})
     if out.exists() and any(out.iterdir()) and not (out / ModelCard.file).exists():
         raise TubergradeError(f"{out} holds other files; name a new or an empty folder")
-    shutil.copytree(folder, out, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    shutil.copytree(
+        folder, out, ignore=shutil.ignore_patterns("weights"), dirs_exist_ok=True, copy_function=shutil.copyfile
+    )
     card.write(out)
     return card.version
 

@@ -1,15 +1,16 @@
 """Make a workspace."""
 
+import logging
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 from tubergrade.errors import TubergradeError
+from tubergrade.files import write_text
 from tubergrade.workflow.params import PARAMS
-from tubergrade.workflow.versioning import repository
+from tubergrade.workflow.versioning import AUTHOR, git, repository
 from tubergrade.workflow.workspace import Workspace
 
+WORKFLOW = ".github/workflows/retrain.yml"
 _TEMPLATES = Path(__file__).parents[1] / "templates"
 
 
@@ -24,21 +25,25 @@ def create(folder: Path, profile: str) -> Workspace:
     own_repository = not (root / ".git").exists()
     root.mkdir(parents=True, exist_ok=True)
     if own_repository:
-        _run(root, "git", "init", "--initial-branch=main")
+        git(root, "init", "--initial-branch=main")
     for name, text in files.items():
         (root / name).parent.mkdir(exist_ok=True)
         with (root / name).open("a", encoding="utf-8") as file:
             file.write("\n" * bool(file.tell()) + text)
+    if not (root / WORKFLOW).exists():
+        write_text(root / WORKFLOW, (_TEMPLATES / "ci" / "retrain.yml").read_text("utf-8"))
     if not (root / ".dvc").exists():
-        _run(root, sys.executable, "-m", "dvc", "init", "--quiet")
+        from dvc.repo import Repo
+
+        logging.getLogger("dvc.repo.init").disabled = True  # its advice to commit
+        Repo.init(str(root)).close()
     with repository(root) as repo, repo.config.edit() as config:
         config["core"] |= {"analytics": False, "check_update": False}
     workspace = Workspace(root)
     workspace.sync()
     if own_repository:
-        _run(root, "git", "add", "--", *files, ".dvc", "dvc.yaml", "code.yaml")
-        author = ["-c", "user.name=tubergrade", "-c", "user.email=tubergrade@localhost", "-c", "commit.gpgsign=false"]
-        _run(root, "git", *author, "commit", "--no-verify", "--message=Start a tubergrade workspace")
+        git(root, "add", "--", *files, WORKFLOW, ".dvc", "dvc.yaml", "code.yaml")
+        git(root, *AUTHOR, "commit", "--no-verify", "--message=Start a tubergrade workspace")
     return workspace
 
 
@@ -52,9 +57,3 @@ def template_files(profile: str) -> dict[str, str]:
     }
     training = (_TEMPLATES / "profiles" / f"{profile}.yaml").read_text("utf-8")
     return files | {PARAMS: files[PARAMS].replace("# PROFILE\n", training)}
-
-
-def _run(root: Path, *command: str) -> None:
-    result = subprocess.run(command, cwd=root, capture_output=True, text=True)
-    if result.returncode:
-        raise TubergradeError(f"{root} cannot be set up: {result.stderr.strip()}")

@@ -1,5 +1,6 @@
 """The samples that earlier steps wrote, as later ones read them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from tubergrade.datasets.samples import Sample, read_samples
@@ -15,13 +16,11 @@ def trainer_images(job: Job) -> dict[str, list[Sample]]:
     return {side: read_samples(job.folder("augment", side), job.folder("augment", side)) for side in ("train", "val")}
 
 
-def matted(job: Job) -> dict[str, Sample]:
-    return {
-        s.name: s for batch in job.batches for s in read_samples(job.folder("matte", batch), job.folder("raw", batch))
-    }
+def matted(outputs: Outputs, batches: Iterable[str]) -> dict[str, Sample]:
+    return {s.name: s for b in batches for s in read_samples(outputs.folder("matte", b), outputs.folder("raw", b))}
 
 
-def outlined_sides(job: Job) -> list[list[Sample]]:
+def outlined_sides(outputs: Outputs, batches: Iterable[str]) -> list[list[Sample]]:
     """The validation and the test photos, with their mattes."""
-    outlined = matted(job)
-    return [[replace(s, tubers=outlined[s.name].tubers) for s in side_of(job, side)] for side in ("val", "test")]
+    outlined = matted(outputs, batches)
+    return [[replace(s, tubers=outlined[s.name].tubers) for s in side_of(outputs, side)] for side in ("val", "test")]

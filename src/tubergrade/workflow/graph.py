@@ -33,7 +33,11 @@ _TABLE = (
     ),
     Step("augment", "The trainers' images, with the paper's four copies", None, ("split",), True),
     Step(
-        "audit", "A page about the dataset and what is wrong with it", None, ("ingest", "convert", "split", "augment")
+        "audit",
+        "A page about the dataset and what is wrong with it",
+        None,
+        ("ingest", "convert", "split", "augment"),
+        checks={"drift": False},
     ),
     Step(DETECTOR, "A trained detector", DETECTOR, ("augment",), True),
     Step(
@@ -62,7 +66,7 @@ _TABLE = (
         ("evaluate_detector", "evaluate_segmenter", "split", "matte"),
     ),
     # No DVC stage, so that an experiment cannot move the champion.
-    Step(PROMOTE, "The model that `grade` uses", None, ("compare",)),
+    Step(PROMOTE, "The model that `grade` uses: the best variants, if they pass the gate", None, ("compare",)),
 )
 STEPS = {step.name: step for step in _TABLE}
 

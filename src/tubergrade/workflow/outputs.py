@@ -1,6 +1,6 @@
 """Where steps' outputs lie, and what a running step is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ from tubergrade.files import hash_file, read_json
 
 MANIFEST, METRICS, CURVE, TABLE = "manifest.json", "metrics.json", "curve.csv", "table.md"
 PREVIEW, MISTAKES = "preview.jpg", "worst_mistakes.jpg"
-LEDGER = "splits.csv"
+LEDGER, WEIGHTS, MODEL_CARD = "splits.csv", "weights.safetensors", "model_card.md"
 Summary = dict[str, Any]
 
 
@@ -40,3 +40,7 @@ class Job(Outputs):
     batches: list[str]
     detectors: list[str]
     segmenters: list[str]
+    cache: Path  # private scratch, which lasts as long as the stage's code and params stay the same
+    inputs: str  # a hash of all that it reads
+    start: Path | None = None  # the weights that a training starts from
+    hashes: dict[Path, str] = field(default_factory=dict)  # of files in `out`, where the step knows them already

@@ -16,11 +16,12 @@ from tubergrade.errors import TubergradeError
 from tubergrade.files import write_text
 from tubergrade.grading.rules import Rules
 from tubergrade.matting.settings import MatteSettings
+from tubergrade.promotion.settings import GateSettings
 from tubergrade.segmentation.settings import SegmenterRecipe
 from tubergrade.settings import Settings
 
 PARAMS = "params.yaml"
-FORMAT = 1
+FORMAT = 2
 # It becomes part of a folder's, a stage's and an asset's name.
 Variant = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
 Section = TypeVar("Section", bound=Settings)
@@ -35,6 +36,7 @@ class Params(Settings):
     train_detector: Annotated[dict[Variant, DetectorRecipe], Field(min_length=1)]
     export_detector: DetectorExport
     train_segmenter: Annotated[dict[Variant, SegmenterRecipe], Field(min_length=1)]
+    promote: GateSettings = Field(default_factory=GateSettings)
     grade: Rules = Field(default_factory=Rules)
 
 

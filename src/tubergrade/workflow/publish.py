@@ -1,18 +1,16 @@
 """Publish stages' outputs to MLflow. It reads the outputs alone, and doing it twice changes nothing."""
 
 import csv
-import subprocess
-import sys
 from collections.abc import Iterator
 from typing import Any
 
 from mlflow.entities import Run
-from mlflow.exceptions import MlflowException
 
 from tubergrade.files import hash_value, read_json
-from tubergrade.tracking.store import Store
+from tubergrade.tracking.store import Store, reaching
 from tubergrade.workflow.graph import DETECTOR, SEGMENTER, Stage
 from tubergrade.workflow.outputs import CURVE, MANIFEST, METRICS, Outputs
+from tubergrade.workflow.versioning import commit_of
 
 _EXPERIMENTS = {DETECTOR: "tubergrade-detectors", SEGMENTER: "tubergrade-segmenters"}
 _AUDIT = "audit.html"
@@ -20,17 +18,18 @@ _AUDIT = "audit.html"
 
 def publish(outputs: Outputs, stage: Stage) -> str | None:
     """Returns the stage's page in MLflow. A server that is down costs no training: a later call catches up."""
-    try:
-        store = Store(outputs.root)
-        if stage.name == "audit":
-            return store.link(_dataset_run(store, outputs), _AUDIT)
-        run = _training_run(store, outputs, Stage(str(stage.step.each), stage.item))
-        if stage.name.startswith("evaluate_"):
-            _add_evaluation(store, outputs, stage, run)
-        return store.link(run)
-    except MlflowException as error:
-        print(f"{stage} is not in MLflow yet ({str(error)[:200]}); materialize it again to retry", file=sys.stderr)
-        return None
+    with reaching(outputs.root) as store:
+        return publish_to(store(), outputs, stage)
+    return None
+
+
+def publish_to(store: Store, outputs: Outputs, stage: Stage) -> str:
+    if stage.name == "audit":
+        return store.link(_dataset_run(store, outputs), _AUDIT)
+    run = _training_run(store, outputs, Stage(str(stage.step.each), stage.item))
+    if stage.name.startswith("evaluate_"):
+        _add_evaluation(store, outputs, stage, run)
+    return store.link(run)
 
 
 def _dataset_run(store: Store, outputs: Outputs) -> Run:
@@ -86,8 +85,5 @@ def _metrics(scores: dict[str, Any]) -> Iterator[tuple[str, float, int]]:
 
 
 def _commit(outputs: Outputs) -> dict[str, str]:
-    def git(*arguments: str) -> str:
-        return subprocess.run(["git", *arguments], cwd=outputs.root, capture_output=True, text=True).stdout.strip()
-
-    commit, edits = git("rev-parse", "--verify", "--quiet", "HEAD"), git("status", "--porcelain")
-    return {"mlflow.source.git.commit": commit, "uncommitted_changes": str(bool(edits)).lower()}
+    commit, edited = commit_of(outputs.root)
+    return {"mlflow.source.git.commit": commit, "uncommitted_changes": str(edited).lower()}

@@ -1,23 +1,17 @@
-"""What the training and the evaluating steps write, the same for detectors and segmenters."""
+"""What the evaluating steps write, the same for detectors and segmenters."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from statistics import median
-from time import perf_counter
 from typing import Any, Protocol, TypeVar
 
 from tubergrade.datasets.samples import Sample
 from tubergrade.drawing import sheet
 from tubergrade.files import write_json
-from tubergrade.images import Array, read_rgb, write_image
-from tubergrade.plots import plot_curve
-from tubergrade.recipe import Recipe
-from tubergrade.tables import spreadsheet
-from tubergrade.workflow.outputs import CURVE, METRICS, MISTAKES, Job, Summary
+from tubergrade.images import Array, write_image
+from tubergrade.workflow.outputs import METRICS, MISTAKES, Job, Summary
 
 WORST = 12  # photos in a gallery of mistakes
 _MOST_SLICES = 12  # a metadata column with more values than this names things; it does not slice
-_TIMED, _TIMING_SECONDS = 30, 3
 
 
 class _Scored(Protocol):
@@ -26,16 +20,6 @@ class _Scored(Protocol):
 
 
 Outcome = TypeVar("Outcome", bound=_Scored)
-
-
-def record_training(job: Job, recipe: Recipe, curve: list[dict[str, float]], parameters: int) -> Summary:
-    curve = rounded(curve)
-    with spreadsheet(job.out / CURVE, list(curve[0])) as add:
-        for row in curve:
-            add(row.values())
-    plot_curve(job.out / "curve.png", curve)
-    losses = {"first_loss": curve[0]["train_loss"], "last_loss": curve[-1]["train_loss"]}
-    return {"parameters": parameters, **losses, "recipe": recipe.model_dump()}
 
 
 def record_evaluation(
@@ -61,19 +45,6 @@ def record_evaluation(
     write_json(job.out / "slices.json", rounded(sliced))
     write_image(job.out / MISTAKES, sheet(gallery, columns))
     return flatten(scores) | {key: job.summary("split")[key] for key in ("dataset", "test_set")}
-
-
-def milliseconds(work: Callable[[Array, Sample], object], samples: Sequence[Sample]) -> float:
-    """The median for a decoded photo. Each is run twice, since a new size is compiled first."""
-    times: list[float] = []
-    for sample in samples[:_TIMED]:
-        work(rgb := read_rgb(sample.image), sample)
-        start = perf_counter()
-        work(rgb, sample)
-        times.append(perf_counter() - start)
-        if sum(times) > _TIMING_SECONDS:
-            break
-    return round(1000 * median(times), 2)
 
 
 def flatten(scores: dict[str, Any]) -> dict[str, float]:

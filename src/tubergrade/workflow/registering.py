@@ -1,4 +1,4 @@
-"""Keep the alias in MLflow's registry on the champion, with the rules as they stand."""
+"""Keep MLflow up with the workspace: each variant's run, and the registry's alias on the champion."""
 
 import os
 import sys
@@ -8,35 +8,50 @@ from pathlib import Path
 from tubergrade import __version__
 from tubergrade.files import hash_value, write_text
 from tubergrade.workflow.champion import export_model, history
+from tubergrade.workflow.graph import Stage
+from tubergrade.workflow.outputs import MODEL_CARD
 from tubergrade.workflow.workspace import Workspace
 
 
-def register_champion(workspace: Workspace) -> str | None:
-    """Returns its page. If the server is down, a later run catches up."""
-    from mlflow.exceptions import MlflowException
+def publish_all(workspace: Workspace, insist: bool = False) -> str | None:
+    """Returns the champion's page, or None if it is not in MLflow."""
+    from tubergrade.tracking.registry import alias_tags, register
+    from tubergrade.tracking.store import reaching
+    from tubergrade.workflow.publish import publish_to
 
-    from tubergrade.tracking.registry import register
-    from tubergrade.tracking.store import Store
-
-    record = history(workspace)
+    record, link = history(workspace), None
     entry = record["versions"][str(record["champion"])]
-    tags = {"version": str(record["champion"]), **{key: entry[key] for key in ("detector", "segmenter", "dataset")}}
-    with tempfile.TemporaryDirectory() as scratch:
-        export_model(workspace, folder := Path(scratch, "grader"))
-        try:
-            link = register(Store(workspace.root), folder, _key(workspace), tags, "")
-        except MlflowException as error:
-            print(f"The champion is not in MLflow yet ({str(error)[:200]}); the next run retries", file=sys.stderr)
+    tags = {
+        "version": str(record["champion"]),
+        **{key: entry[key] for key in ("candidate", "detector", "segmenter", "dataset")},
+    }
+    with reaching(workspace.root) as store, tempfile.TemporaryDirectory() as scratch:
+        for stage in _evaluated(workspace):
+            publish_to(store(), workspace, stage)
+        # A clone at an older commit must not take a shared server's alias back.
+        held = alias_tags(store()).get("candidate")
+        if held and not insist and held not in [own["candidate"] for own in record["versions"].values()]:
+            print("MLflow's champion is unknown here, and stays; `git pull`, or `tubergrade promote`", file=sys.stderr)
             return None
-    write_text(workspace.scratch / "registered", _state(workspace))
+        export_model(workspace, folder := Path(scratch, "grader"))
+        card = (folder / MODEL_CARD).read_text("utf-8") if (folder / MODEL_CARD).exists() else ""
+        link = register(store(), folder, _key(workspace), tags, card)
+        write_text(workspace.scratch / "published", _state(workspace))
     return link
 
 
-def catch_up_registry(workspace: Workspace) -> None:
+def catch_up(workspace: Workspace) -> None:
     """Quick if there is nothing to do: MLflow takes seconds to import."""
-    note = workspace.scratch / "registered"
+    note = workspace.scratch / "published"
     if history(workspace)["champion"] and not (note.exists() and note.read_text() == _state(workspace)):
-        register_champion(workspace)
+        publish_all(workspace)
+
+
+def _evaluated(workspace: Workspace) -> list[Stage]:
+    """Those whose outputs are all there."""
+    graph = workspace.graph(workspace.params())
+    stages = [*graph.of("evaluate_detector"), *graph.of("evaluate_segmenter")]
+    return [stage for stage in stages if all(workspace.version(s.name, s.item) for s in graph.upstream([stage]))]
 
 
 def _key(workspace: Workspace) -> str:
@@ -46,8 +61,7 @@ def _key(workspace: Workspace) -> str:
 
 
 def _state(workspace: Workspace) -> str:
-    store = os.environ.get("MLFLOW_TRACKING_URI") or [
-        str(workspace.root),
-        (workspace.root / "mlruns/mlflow.db").exists(),
-    ]
-    return hash_value([_key(workspace), store])
+    embedded = [str(workspace.root), (workspace.root / "mlruns" / "mlflow.db").exists()]
+    return hash_value(
+        [_key(workspace), workspace.version("compare"), os.environ.get("MLFLOW_TRACKING_URI") or embedded]
+    )

@@ -1,11 +1,13 @@
 """Run one stage, as DVC asks: build it aside, make sure that nothing changed meanwhile, then move it into place."""
 
+import os
 import shutil
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from tubergrade.errors import TubergradeError
-from tubergrade.files import hash_file, write_json
+from tubergrade.files import hash_file, hash_value, write_json
 from tubergrade.parallel import each
 from tubergrade.workflow.dvcfile import DVC_FILE
 from tubergrade.workflow.graph import DETECTOR, PROMOTE, SEGMENTER, Graph, Stage
@@ -26,11 +28,17 @@ def run_stage(workspace: Workspace, stage: Stage) -> Summary:
     out = workspace.scratch / "staging" / str(stage)
     shutil.rmtree(out, ignore_errors=True)
     out.mkdir(parents=True)
-    job = Job(workspace.root, stage.item, out, workspace.batches(), graph.items[DETECTOR], graph.items[SEGMENTER])
+    start = workspace.start_of(stage, params)
+    if start and not start.exists():
+        raise TubergradeError(f"{start} is missing; `dvc pull` it, or remove {stage.name}.{stage.item}.start_from")
+    items = workspace.batches(), graph.items[DETECTOR], graph.items[SEGMENTER]
+    job = Job(workspace.root, stage.item, out, *items, _cache(workspace, stage, before[0]), hash_value(before), start)
     settings = [workspace.settings(stage, params)] if stage.step.has_params else []
     summary = import_module(f"tubergrade.workflow.steps.{stage.name}").run(job, *settings)
-    paths = sorted(path for path in out.rglob("*") if path.is_file())
-    files = dict(zip((path.relative_to(out).as_posix() for path in paths), each(hash_file, paths), strict=True))
+    paths = sorted(Path(parent, name) for parent, _, names in os.walk(out) for name in names)
+    unknown = [path for path in paths if path not in job.hashes]
+    job.hashes.update(zip(unknown, each(hash_file, unknown), strict=True))
+    files = {path.relative_to(out).as_posix(): job.hashes[path] for path in paths}
     write_json(out / MANIFEST, {"summary": summary, "files": files})
 
     # DVC hashes the inputs after this, and would record the old result under the new ones.
@@ -51,9 +59,9 @@ def _require_inputs(workspace: Workspace, graph: Graph, stage: Stage, planned: b
             raise TubergradeError(f"{DVC_FILE} lacks the batch '{source.item}'; `tubergrade run` brings it up to date")
         if workspace.version(source.name, source.item) is None:
             raise TubergradeError(f"{stage} needs {source}, which has not run; use `tubergrade run {stage.name}`")
-        for name, blocking in source.step.checks.items():
+        for name in filter(source.step.checks.get, source.step.checks):
             result = workspace.summary(source.name, source.item)["checks"][name]
-            if blocking and not result["passed"]:
+            if not result["passed"]:
                 raise TubergradeError(f"{source} failed its {name} check: {result['description']}")
 
 
@@ -62,6 +70,15 @@ def _state(workspace: Workspace, stage: Stage) -> list[Any]:
     graph = workspace.graph(params)
     if stage not in graph.stages:
         return []
-    inputs = {source: workspace.version(source.name, source.item) for source in graph.inputs(stage)}
-    own = [workspace.settings(stage, params), workspace.code_version(stage, params)]
-    return [*own, inputs or workspace.raw_state(stage.item)]
+    inputs = {str(source): workspace.version(source.name, source.item) for source in graph.inputs(stage)}
+    settings = workspace.settings(stage, params)
+    own = hash_value([settings and settings.model_dump(), workspace.code_version(stage, params)])
+    return [own, inputs or workspace.raw_state(stage.item)]
+
+
+def _cache(workspace: Workspace, stage: Stage, version: str) -> Path:
+    """What was kept for other code or params is thrown away."""
+    (folder := workspace.scratch / "cache" / str(stage) / version).mkdir(parents=True, exist_ok=True)
+    for other in set(folder.parent.iterdir()) - {folder}:
+        shutil.rmtree(other)
+    return folder

@@ -1,6 +1,6 @@
 """What a run would do. `dvc.lock` is the only authority on the stages."""
 
-from tubergrade.workflow.champion import candidate_version
+from tubergrade.workflow.champion import awaits_gate
 from tubergrade.workflow.graph import PROMOTE, Graph, Stage
 from tubergrade.workflow.versioning import changes
 from tubergrade.workflow.workspace import Workspace
@@ -9,7 +9,7 @@ from tubergrade.workflow.workspace import Workspace
 def stale_stages(workspace: Workspace, graph: Graph) -> dict[Stage, str]:
     """In running order, with the reason. One that only follows another is skipped if that one's output is the same."""
     reasons = changes(workspace, graph)
-    if Stage("compare") not in graph.downstream(reasons) and candidate_version(workspace) is None:
-        reasons[Stage(PROMOTE)] = "the best model has not been promoted"
+    if Stage("compare") not in graph.downstream(reasons) and awaits_gate(workspace):
+        reasons[Stage(PROMOTE)] = "the best model has not been held against the champion"
     stale = graph.downstream(reasons)
     return {stage: reasons.get(stage, "follows a stale stage") for stage in graph.stages if stage in stale}

@@ -1,4 +1,4 @@
-"""What tubergrade asks of DVC: what is stale, to track a folder, and to bring one stage up to date."""
+"""What tubergrade asks of git and DVC: what is stale, to track a folder, and to bring one stage up to date."""
 
 import os
 import subprocess
@@ -7,16 +7,18 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import psutil
 
 from tubergrade.errors import TubergradeError
-from tubergrade.workflow.graph import Graph, Stage
+from tubergrade.workflow.graph import PROMOTE, Graph, Stage
+from tubergrade.workflow.recovery import OWNER, lock_copied
 from tubergrade.workflow.workspace import Workspace
 
 # Set for a stage that an asset runs: where the stage leaves its error.
 ERROR_FILE = "TUBERGRADE_ERROR_FILE"
+AUTHOR = ("-c", "user.name=tubergrade", "-c", "user.email=tubergrade@localhost", "-c", "commit.gpgsign=false")
 
 
 @contextmanager
@@ -37,7 +39,23 @@ def changes(workspace: Workspace, graph: Graph) -> dict[Stage, str]:
     """The stages that `dvc status` calls changed, and what changed."""
     with repository(workspace.root) as repo:
         status = repo.status()
-    return {stage: _reason(workspace, stage, status[str(stage)]) for stage in graph.stages if str(stage) in status}
+    reasons = {stage: _reason(workspace, stage, status[str(stage)]) for stage in graph.stages if str(stage) in status}
+    if models := _changed_models(status):
+        reasons[Stage(PROMOTE)] = f"changed: {', '.join(models)}"
+    return reasons
+
+
+def restore_models(workspace: Workspace) -> None:
+    """Bring back what was deleted from a version's folder, or edited there."""
+    if pointers := [f"models/{path.name}" for path in workspace.root.glob("models/*.dvc")]:
+        with repository(workspace.root) as repo:
+            if changed := _changed_models(repo.status(pointers)):
+                repo.checkout(changed, force=True)
+
+
+def _changed_models(status: dict[str, Any]) -> list[str]:
+    """Only those that DVC's cache can bring back."""
+    return [name for name, how in status.items() if name.startswith("models/") and "not in cache" not in str(how)]
 
 
 def _reason(workspace: Workspace, stage: Stage, entries: list[Any]) -> str:
@@ -55,6 +73,33 @@ def track(workspace: Workspace, folder: Path) -> None:
         repo.add(str(folder.relative_to(workspace.root)))
 
 
+def transfer(workspace: Workspace, way: Literal["pull", "push"]) -> bool:
+    """Whether there is a default remote. A pull leaves out what was never pushed, which is then built again."""
+    with repository(workspace.root) as repo:
+        if not (remote := repo.config["core"].get("remote")):
+            return False
+        try:
+            repo.pull(allow_missing=True) if way == "pull" else repo.push()
+        # Each kind of remote has errors of its own.
+        except Exception as error:
+            raise TubergradeError(f"DVC cannot {way} with the remote '{remote}': {error}") from error
+    return True
+
+
+def git(root: Path, *arguments: str) -> str:
+    result = subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True)
+    if result.returncode:
+        raise TubergradeError(f"git failed in {root}: {result.stderr.strip()}")
+    return result.stdout.strip()
+
+
+def commit_of(root: Path) -> tuple[str, bool]:
+    """The commit, if there is one, and whether anything has changed since."""
+    with suppress(TubergradeError):
+        return git(root, "rev-parse", "--verify", "HEAD"), bool(git(root, "status", "--porcelain"))
+    return "", True
+
+
 def tools_environment() -> dict[str, str]:
     """With this installation's programs first, so that it need not be activated."""
     return {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])}
@@ -65,10 +110,13 @@ def reproduce(workspace: Workspace, stage: Stage) -> None:
     error_file = workspace.scratch / "error.txt"
     error_file.unlink(missing_ok=True)
     command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro", str(stage)]
-    environment = tools_environment() | {ERROR_FILE: str(error_file)}
+    environment = tools_environment() | {ERROR_FILE: str(error_file), OWNER: str(os.getpid())}
     # Steps report on stderr; stdout has only DVC's advice on git.
-    if run_to_end(command, cwd=workspace.root, env=environment, stdout=subprocess.DEVNULL):
-        raise TubergradeError(error_file.read_text("utf-8") if error_file.exists() else f"{stage} failed; see its log")
+    with lock_copied(workspace.root):
+        if run_to_end(command, cwd=workspace.root, env=environment, stdout=subprocess.DEVNULL):
+            raise TubergradeError(
+                (error_file.exists() and error_file.read_text("utf-8")) or f"{stage} failed; see its log"
+            )
 
 
 def run_to_end(command: list[str], **options: Any) -> int:

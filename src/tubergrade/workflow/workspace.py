@@ -19,6 +19,7 @@ from tubergrade.workflow.dvcfile import DVC_FILE, as_yaml, describe
 from tubergrade.workflow.graph import PROMOTE, STEPS, Graph, Stage
 from tubergrade.workflow.outputs import Outputs
 from tubergrade.workflow.params import PARAMS, Params, read_params
+from tubergrade.workflow.recovery import dvc_at_work, repair
 
 BATCH_NAME = re.compile(r"\w[\w.-]*(?<!\.dvc)")
 _GENERATED = "# Written by tubergrade, which replaces any edit. Commit it."
@@ -66,14 +67,25 @@ class Workspace(Outputs):
         section = getattr(params, stage.name) if stage.step.has_params else None
         return section[stage.item] if isinstance(section, dict) else section
 
+    def start_of(self, stage: Stage, params: Params) -> Path | None:
+        """The promoted version's weights that a training starts from."""
+        version = getattr(self.settings(stage, params), "start_from", None)
+        return self.root / "models" / str(version) / "weights" / f"{stage.name}.safetensors" if version else None
+
     def code_version(self, stage: Stage, params: Params) -> str:
-        """The hash of its code, and of the user's weights where it starts from some."""
+        """The hash of its code, and of the weights that it starts from, if they are the user's."""
         weights = getattr(self.settings(stage, params), "weights", None)
         if weights and not (self.root / weights).is_file():
             raise TubergradeError(
                 f"{PARAMS}: {stage.name}.{stage.item}.weights: there is no file {self.root / weights}"
             )
-        return hash_value([code_hash(stage.name), weights and hash_file(self.root / weights)])[:16]
+        parts = [code_hash(stage.name), weights and hash_file(self.root / weights)]
+        # DVC's pointer holds the version's hash, and is there before the files are pulled.
+        if start := self.start_of(stage, params):
+            if not (pointer := start.parents[1].with_suffix(".dvc")).exists():
+                raise TubergradeError(f"{PARAMS}: {stage.name}.{stage.item}.start_from: there is no {pointer}")
+            parts.append(pointer.read_text("utf-8"))
+        return hash_value(parts)[:16]
 
     def raw_state(self, batch: str = "") -> str:
         """Changes whenever a raw file does, without reading any."""
@@ -109,12 +121,12 @@ class Workspace(Outputs):
 
     @cached_property
     def _lock(self) -> FileLock:
-        return FileLock(self.scratch / "lock")
+        return FileLock(self.scratch / "lock", is_singleton=True)
 
     def busy(self) -> bool:
         try:
             with self._lock.acquire(timeout=0):
-                return False
+                return dvc_at_work(self.root)
         except Timeout:
             return True
 
@@ -124,6 +136,8 @@ class Workspace(Outputs):
         if self.busy():
             print("Waiting for another run in this workspace to end", file=sys.stderr)
         with self._lock:
+            if self._lock.lock_counter == 1:
+                repair(self.root)
             yield
 
 

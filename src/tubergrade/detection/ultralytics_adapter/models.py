@@ -49,7 +49,7 @@ class Detector(DetectionModel):
 
     def _build_yolo(self, recipe: DetectorRecipe, classes: int) -> None:
         stock = recipe.model.startswith(STOCK_PREFIX)
-        if recipe.pretrained and not recipe.weights:
+        if recipe.pretrained and not (recipe.weights or recipe.start_from):
             raise TubergradeError(
                 f"{recipe.model} has no pretrained weights to download. Name a file (such as Ultralytics' COCO .pt) as "
                 "this variant's `weights` in params.yaml, or set `pretrained: false` to start from random weights."

@@ -3,6 +3,7 @@
 import random
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,21 +20,31 @@ from tubergrade.detection.small import SmallBody
 from tubergrade.detection.ultralytics_adapter.models import Detector
 from tubergrade.images import Array, fit, read_rgb
 from tubergrade.parallel import cores, each
+from tubergrade.progress import Progress
 from tubergrade.thrift import set_training
 
 
 def train(
-    recipe: DetectorRecipe, classes: Sequence[str], samples: dict[str, list[Sample]], out: Path
-) -> tuple[training.Curve, int]:
-    """Save the weights of the epoch that is best on validation. Returns the curve and the number of parameters."""
+    recipe: DetectorRecipe,
+    classes: Sequence[str],
+    samples: dict[str, list[Sample]],
+    checkpoint: Path,
+    start: Path | None,
+) -> None:
     device = training.pick_device(recipe.device)
     torch.manual_seed(recipe.seed)
     detector = training.prepare(Detector(recipe, len(classes)), device)
+    if start:
+        training.start_from(detector, start)
     with tempfile.TemporaryDirectory() as scratch:
-        trainer = _Trainer(detector, classes, samples, out, _arguments(recipe, device, scratch))
+        trainer = _Trainer(detector, classes, samples, checkpoint, _arguments(recipe, device, scratch))
         torch.set_num_threads(cores())
-        trainer.train()
-    return trainer.curve, training.count_parameters(detector)
+        with suppress(_AlreadyTrained):
+            trainer.train()
+
+
+class _AlreadyTrained(Exception):
+    """Ultralytics trains one epoch however many are left."""
 
 
 def _arguments(recipe: DetectorRecipe, device: torch.device, scratch: str) -> dict[str, Any]:
@@ -111,13 +122,24 @@ class _Trainer(DetectionTrainer):
         detector: Detector,
         classes: Sequence[str],
         samples: dict[str, list[Sample]],
-        out: Path,
+        checkpoint: Path,
         arguments: dict[str, Any],
     ) -> None:
-        self._classes, self._samples, self._out = classes, samples, out
-        self.curve: training.Curve = []
+        self._classes, self._samples, self._checkpoint = classes, samples, checkpoint
         super().__init__(overrides=arguments)
         self.model = detector
+
+    def resume_training(self, _: object) -> None:
+        parts = {"model": self.model, "average": self.ema.ema, "optimizer": self.optimizer}
+        # Before the random state is set back, since a loader draws from it as it starts.
+        batches = self.train_loader.iterator = self.train_loader._get_iterator()
+        self._progress = Progress(self._checkpoint, self.epochs, parts)
+        self.start_epoch = self._progress.done
+        if self.start_epoch == self.epochs:
+            raise _AlreadyTrained
+        self.ema.updates = self.start_epoch * len(self.train_loader)
+        for _ in range(self.ema.updates):
+            batches._next_index()
 
     def get_dataset(self) -> dict[str, Any]:
         names = dict(enumerate(self._classes))
@@ -159,22 +181,16 @@ class _Trainer(DetectionTrainer):
         def total(split: str) -> float:
             return sum(float(value) for name, value in metrics.items() if name.startswith(f"{split}/"))
 
-        self.curve.append(
-            {
-                "epoch": self.epoch + 1,
-                "train_loss": total("train"),
-                "train_box_loss": float(metrics["train/box_loss"]),
-                "val_loss": total("val"),
-                "val_mAP50": float(metrics["metrics/mAP50(B)"]),
-                "val_mAP50-95": float(metrics["metrics/mAP50-95(B)"]),
-            }
-        )
-        training.report_epoch(self.curve[-1], self.epochs)
+        figures = {
+            "train_loss": total("train"),
+            "train_box_loss": float(metrics["train/box_loss"]),
+            "val_loss": total("val"),
+            "val_mAP50": float(metrics["metrics/mAP50(B)"]),
+            "val_mAP50-95": float(metrics["metrics/mAP50-95(B)"]),
+        }
+        self._progress.end_epoch(figures, figures["val_mAP50"] + figures["val_mAP50-95"], self.ema.ema)
 
     def save_model(self) -> bool:
-        scores = [row["val_mAP50"] + row["val_mAP50-95"] for row in self.curve]
-        if scores[-1] == max(scores):
-            training.save_weights(self.ema.ema, self._out)
         return False
 
     def final_eval(self) -> None:

@@ -17,7 +17,7 @@ train_segmenter:
     model: timm-unet
     backbone: mobilenetv3_small_100.lamb_in1k
     pretrained: true
-    image_size: 320
+    image_size: 384
     shrink_to_tubers: true
     epochs: 28
     outline_epochs: 4  # instead, if there are no defect masks

@@ -1,5 +1,5 @@
 # Each section configures the step with its name. After an edit, `tubergrade run` redoes only what it affects.
-format: 1
+format: 2
 
 convert:
   classes: []  # a tuber's conditions; the first `tubergrade add` fills them in
@@ -27,6 +27,11 @@ augment:
 
 export_detector:
   int8: true  # if validation shows that it costs under one point
+
+# A new model replaces the champion only if, on validation, it is no worse overall and within these.
+promote:
+  max_recall_drop: 0.1  # of any class
+  max_ms: null  # to find the tubers in a photo and measure one; 22 keeps up with 45 frames a second
 
 # A starting point, not an official standard. Changing these retrains nothing.
 grade:

@@ -45,7 +45,7 @@ def run(job: Job) -> Summary:
 
     finder = Finder(job.folder("export_detector", best["detector"]), many=True)
     surveyor = Surveyor(job.folder("export_segmenter", best["segmenter"]), many=True)
-    outcomes = (scoring.measure(surveyor, samples, finder) for samples in outlined_sides(job))
+    outcomes = (scoring.measure(surveyor, samples, finder) for samples in outlined_sides(job, job.batches))
     val, test = (rounded(scoring.figures(own, surveyor.card.defects)) for own in outcomes)
     chain = {"val": val, "test": test}
     write_json(job.out / METRICS, chain)

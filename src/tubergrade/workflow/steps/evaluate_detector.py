@@ -6,9 +6,10 @@ from tubergrade import plots
 from tubergrade.detection import metrics, scoring
 from tubergrade.files import write_json
 from tubergrade.grading.finder import NETWORK, Finder
+from tubergrade.timing import milliseconds
 from tubergrade.workflow.datasets import side_of
 from tubergrade.workflow.outputs import Job, Summary
-from tubergrade.workflow.records import WORST, milliseconds, record_evaluation
+from tubergrade.workflow.records import WORST, record_evaluation
 
 
 def run(job: Job) -> Summary:

@@ -5,15 +5,16 @@ from functools import partial
 from tubergrade import plots
 from tubergrade.grading.surveyor import NETWORK, Surveyor
 from tubergrade.segmentation import scoring
+from tubergrade.timing import milliseconds
 from tubergrade.workflow.datasets import outlined_sides
 from tubergrade.workflow.outputs import Job, Summary
-from tubergrade.workflow.records import WORST, milliseconds, record_evaluation
+from tubergrade.workflow.records import WORST, record_evaluation
 
 
 def run(job: Job) -> Summary:
     folder = job.folder("export_segmenter", job.item)
     surveyor = Surveyor(folder, many=True)
-    val, test = (scoring.measure(surveyor, samples) for samples in outlined_sides(job))
+    val, test = (scoring.measure(surveyor, samples) for samples in outlined_sides(job, job.batches))
 
     if ratios := [pair for outcome in test for pair in outcome.ratios]:
         plots.plot_ratios(job.out / "ratios.png", ratios)

@@ -13,7 +13,7 @@ from tubergrade.grading.finder import NETWORK, Finder, network_input
 from tubergrade.images import Array, read_rgb
 from tubergrade.training import load_weights
 from tubergrade.workflow.datasets import side_of
-from tubergrade.workflow.outputs import Job, Summary, check
+from tubergrade.workflow.outputs import WEIGHTS, Job, Summary, check
 
 _CALIBRATION = 128  # training photos
 _INT8_LIMIT = 0.01  # on each of these
@@ -24,7 +24,7 @@ def run(job: Job, settings: DetectorExport) -> Summary:
     trained, val = job.summary("train_detector", job.item), side_of(job, "val")
     recipe = DetectorRecipe(**trained["recipe"])
     detector = Detector(recipe.bare(), len(trained["classes"]))
-    network = Exportable(load_weights(detector, job.folder("train_detector", job.item))).eval()
+    network = Exportable(load_weights(detector, job.folder("train_detector", job.item) / WEIGHTS)).eval()
     write_onnx(network, recipe.image_size, job.out / NETWORK, any_size=True)
     card = DetectorCard(model=recipe.model, classes=trained["classes"], image_size=recipe.image_size)
     card.write(job.out)

@@ -16,7 +16,7 @@ from tubergrade.segmentation.scoring import figures, measure
 from tubergrade.segmentation.settings import SegmenterRecipe
 from tubergrade.training import load_weights
 from tubergrade.workflow.datasets import side_of
-from tubergrade.workflow.outputs import Job, Summary, check
+from tubergrade.workflow.outputs import WEIGHTS, Job, Summary, check
 
 _THRESHOLDS = (0.0, -0.5, 0.5, -1.0, 1.0, -1.5, -2.0)  # a tie goes to the first
 _PHOTOS = 200
@@ -26,7 +26,7 @@ def run(job: Job) -> Summary:
     trained = job.summary("train_segmenter", job.item)
     recipe, defects = SegmenterRecipe(**trained["recipe"]), trained["defects"]
     network = Exportable(
-        load_weights(build(recipe.bare(), len(defects)), job.folder("train_segmenter", job.item))
+        load_weights(build(recipe.bare(), len(defects)), job.folder("train_segmenter", job.item) / WEIGHTS)
     ).eval()
     write_onnx(network, recipe.image_size, job.out / NETWORK, any_size=False)
     SegmenterCard(model=recipe.model, defects=defects, image_size=recipe.image_size, margin=MARGIN).write(job.out)

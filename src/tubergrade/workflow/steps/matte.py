@@ -5,23 +5,28 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tubergrade.datasets.samples import Sample, read_samples, write_samples
+from tubergrade.datasets.ingest import read_files
+from tubergrade.datasets.samples import Sample, Tuber, read_samples, write_samples
 from tubergrade.drawing import sheet_of_samples
 from tubergrade.errors import TubergradeError
+from tubergrade.files import hash_value
 from tubergrade.geometry import simplify
 from tubergrade.images import read_rgb, write_image
 from tubergrade.matting.pyramid import outline_of
 from tubergrade.matting.seeds import read_seeds
 from tubergrade.matting.settings import MatteSettings
-from tubergrade.parallel import each
+from tubergrade.memo import MEMO, remembered
 from tubergrade.workflow.outputs import PREVIEW, Job, Summary
 
 
 def run(job: Job, settings: MatteSettings) -> Summary:
     raw = job.folder("raw", job.item)
     given = read_samples(job.folder("convert", job.item), raw)
-    results = list(each(partial(_matted, raw, settings), given, "matte"))
-    samples, failures = [sample for sample, _ in results], [failure for _, own in results for failure in own]
+    scribbles = {file.source: file.hash for file in read_files(job.folder("ingest", job.item))}
+    keyed = [(hash_value([s.source, s.pixels, repr(s.tubers), scribbles.get(s.scribbles or "")]), s) for s in given]
+    results = list(remembered(partial(_matted, raw, settings), keyed, job.cache / MEMO, "matte"))
+    samples = [replace(sample, tubers=tubers) for sample, (tubers, _) in zip(given, results, strict=True)]
+    failures = [failure for _, own in results for failure in own]
     for failure in failures:
         print(failure, file=sys.stderr)
     write_samples(job.out, (replace(s, image=Path(s.source), mask=None, metadata={}) for s in samples))
@@ -30,15 +35,15 @@ def run(job: Job, settings: MatteSettings) -> Summary:
     return {"from_labels": labelled, "matted": outlined - labelled, "failed": len(failures), "failures": failures}
 
 
-def _matted(raw: Path, settings: MatteSettings, sample: Sample) -> tuple[Sample, list[str]]:
+def _matted(raw: Path, settings: MatteSettings, sample: Sample) -> tuple[tuple[Tuber, ...], list[str]]:
     """A tuber that cannot be matted keeps its box, and is reported."""
     if all(tuber.outline for tuber in sample.tubers):
-        return sample, []
+        return sample.tubers, []
     rgb, tubers, failures = read_rgb(sample.image), [], []
     try:
         scribbles = read_seeds(raw / sample.scribbles, sample.size) if sample.scribbles else None
     except TubergradeError as error:
-        return sample, [f"{sample.source}: {str(error).removeprefix(f'{raw}/')}"]
+        return sample.tubers, [f"{sample.source}: {str(error).removeprefix(f'{raw}/')}"]
     for tuber in sample.tubers:
         try:
             outline = tuber.outline or simplify(outline_of(rgb, tuber.box, settings.tuber_side, scribbles))
@@ -46,4 +51,4 @@ def _matted(raw: Path, settings: MatteSettings, sample: Sample) -> tuple[Sample,
             outline = None
             failures.append(f"{sample.source}: the tuber at ({tuber.box[0]:g}, {tuber.box[1]:g}): {error}")
         tubers.append(replace(tuber, outline=outline))
-    return replace(sample, tubers=tuple(tubers)), failures
+    return tuple(tubers), failures

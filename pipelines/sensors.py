@@ -1,0 +1,77 @@
+"""What starts runs with nobody watching."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+
+import dagster as dg
+
+from tubergrade.assets.keys import key_of, sync_partitions
+from tubergrade.assets.stages import RECORD_ONLY
+from tubergrade.assets.versions import Versions
+from tubergrade.files import hash_file, hash_value
+from tubergrade.pipelines.jobs import ACTIVE, PREPARE, TRAIN, close_killed_runs, group_into_runs
+from tubergrade.workflow.graph import STEPS, Graph
+from tubergrade.workflow.staleness import stale_stages
+from tubergrade.workflow.workspace import Workspace
+
+SETTLE_SECONDS = 60
+_RUNNING = dg.DefaultSensorStatus.RUNNING
+
+
+def new_data_sensor(workspace: Workspace) -> dg.SensorDefinition:
+    @dg.sensor(jobs=[PREPARE, TRAIN], minimum_interval_seconds=15, default_status=_RUNNING)
+    def new_data(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        """Runs what is stale once a new or changed batch's files have stopped changing."""
+        seen, files = json.loads(context.cursor or "{}"), workspace.raw_state()
+        if seen.get("files") != files:
+            context.update_cursor(json.dumps({"files": files, "since": time.time(), "next": PREPARE.name}))
+            return dg.SkipReason("Waiting for the files to stop changing")
+        if not seen["next"] or time.time() - seen["since"] < SETTLE_SECONDS or not _idle(workspace, context.instance):
+            return dg.SkipReason("Nothing to start now")
+        if seen["next"] == TRAIN.name:
+            context.update_cursor(json.dumps(seen | {"next": None}))
+            return [dg.RunRequest(job_name=TRAIN.name)]
+        with workspace.locked():
+            _, graph = workspace.sync()
+            stale = stale_stages(workspace, graph)
+        changed = [stage.item for stage in graph.of("ingest") if re.search("not built|data/raw", stale.get(stage, ""))]
+        sync_partitions(context.instance, graph)
+        context.update_cursor(json.dumps(seen | {"next": TRAIN.name if changed else None}))
+        return [dg.RunRequest(job_name=PREPARE.name, partition_key=batch) for batch in changed]
+
+    return new_data
+
+
+def catch_up_sensor(workspace: Workspace, graph: Graph) -> dg.SensorDefinition:
+    @dg.sensor(jobs=[PREPARE, TRAIN], minimum_interval_seconds=15, default_status=_RUNNING)
+    def catch_up(context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest]:
+        """Records what was built outside Dagster, as by `dvc repro`. It never starts a stale stage."""
+        lock = workspace.root / "dvc.lock"
+        if not lock.exists() or not _idle(workspace, context.instance):
+            return
+        now = workspace.graph(workspace.params())
+        sync_partitions(context.instance, now)
+        # Only those that these definitions have an asset for.
+        known = {key_of(stage) for stage in graph.stages} | {dg.AssetKey(name) for name in STEPS}
+        behind = {stage for stage in Versions(workspace, now).behind(context.instance) if key_of(stage) in known}
+        situation = hash_value([hash_file(lock), sorted(map(str, behind))])
+        if behind and situation != context.cursor:
+            runs = group_into_runs(now, behind - set(stale_stages(workspace, now)))
+            context.update_cursor(situation)
+            # The batches go first, and the rest on a later tick.
+            for partition, keys in [run for run in runs.items() if run[0]] or runs.items():
+                job = PREPARE if partition else TRAIN
+                yield dg.RunRequest(
+                    job_name=job.name, asset_selection=keys, partition_key=partition, tags={RECORD_ONLY: "true"}
+                )
+
+    return catch_up
+
+
+def _idle(workspace: Workspace, instance: dg.DagsterInstance) -> bool:
+    if workspace.busy():
+        return False
+    close_killed_runs(instance)
+    return not instance.get_runs_count(dg.RunsFilter(statuses=ACTIVE))

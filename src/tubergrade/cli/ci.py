@@ -1,0 +1,47 @@
+"""One unattended retraining: pull, run, report, push and commit."""
+
+import os
+import sys
+from pathlib import Path
+
+from tubergrade.cli import pipeline
+from tubergrade.workflow.champion import CHAMPION, history, outcome
+from tubergrade.workflow.outputs import LEDGER, TABLE
+from tubergrade.workflow.params import PARAMS
+from tubergrade.workflow.versioning import AUTHOR, git, transfer
+from tubergrade.workflow.workspace import Workspace
+
+_RECORDS = ("dvc.lock", "dvc.yaml", "code.yaml", PARAMS, LEDGER, CHAMPION, "data/raw", "models")
+
+
+def ci(place: Path, push: bool, from_champion: bool) -> int:
+    workspace = Workspace.find(place)
+    with workspace.locked():
+        if not transfer(workspace, "pull"):
+            print("There is no default DVC remote, so the data and the models stay here", file=sys.stderr)
+        before = history(workspace)
+        pipeline.run(place, from_champion=from_champion)
+        after = history(workspace)
+        judged = after.get("gate") != before.get("gate")
+        rejected = judged and after["champion"] == before["champion"]
+        promoted = after["champion"] != before["champion"]
+        title = f"Promote version {after['champion']}" if promoted else f"Keep version {after['champion']}"
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            with Path(summary).open("a", encoding="utf-8") as file:
+                variants = (workspace.folder("compare") / TABLE).read_text("utf-8")
+                file.write(f"# {title}\n\n{outcome(workspace, judged)}\n\n{variants}")
+        # The data go first, so that no commit ever points to nothing.
+        transfer(workspace, "push")
+        _commit(workspace.root, f"{title}: the candidate was rejected" if rejected else title)
+    if push:
+        git(workspace.root, "push", "origin", "HEAD")
+    return pipeline.REJECTED if rejected else 0
+
+
+def _commit(root: Path, message: str) -> None:
+    paths = [name for name in _RECORDS if (root / name).exists()]
+    git(root, "add", "--", *paths)
+    if git(root, "diff", "--cached", "--name-only", "--", *paths):
+        named = git(root, "config", "--default=", "user.email")
+        git(root, *(() if named else AUTHOR), "commit", f"--message={message}", "--", *paths)
+        print(f"Committed: {message}")

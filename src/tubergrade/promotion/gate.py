@@ -1,0 +1,67 @@
+"""The candidate against the champion, on the same validation photos."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tubergrade.datasets.samples import Sample
+from tubergrade.grading.finder import Finder
+from tubergrade.grading.surveyor import Surveyor
+from tubergrade.promotion.settings import GateSettings
+from tubergrade.promotion.trial import Trial
+from tubergrade.promotion.verdict import Verdict
+from tubergrade.timing import milliseconds
+
+_RESAMPLES = 1000
+
+
+def judge(
+    candidate: Path,
+    champion: Path,
+    sides: Mapping[str, Sequence[Sample]],
+    groups: Sequence[str],
+    kinds: int,
+    settings: GateSettings,
+) -> Verdict:
+    """`groups` names each validation photo's group. Test figures are in the table, and decide nothing."""
+    val, test = ([Trial(model, sides[side], kinds) for model in (candidate, champion)] for side in ("val", "test"))
+    new, old = (trial.scores(np.ones(len(groups))) for trial in val)
+    intervals = paired_intervals(val[0], val[1], groups)
+    table = [_row(name, new[name], old[name], intervals[name]) for name in new]
+    objections = []
+    if new["overall"] < old["overall"] and intervals["overall"][0] < -settings.tolerance:
+        objections.append(f"it is worse overall: {table[0]['difference']}, 95% interval {table[0]['95% interval']}")
+    for name, recall in val[0].recalls.items():
+        table.append(_row(f"recall of {name}", recall, before := val[1].recalls[name]))
+        if round(before - recall, 6) > settings.max_recall_drop:
+            limit = f"limit {settings.max_recall_drop:g} (promote.max_recall_drop)"
+            objections.append(f"the recall of {name} falls from {before:.2f} to {recall:.2f}, {limit}")
+    times = [_milliseconds(model, sides["val"]) for model in (candidate, champion)]
+    table.append(_row("ms for one tuber", times[0], times[1]))
+    if settings.max_ms and times[0] > settings.max_ms:
+        objections.append(f"it takes {times[0]:g} ms, limit {settings.max_ms:g} (promote.max_ms)")
+    new, old = (trial.scores(np.ones(len(sides["test"]))) for trial in test)
+    return {"objections": objections, "table": table + [_row(f"test {name}", new[name], old[name]) for name in new]}
+
+
+def paired_intervals(first: Trial, second: Trial, groups: Sequence[str]) -> dict[str, list[float]]:
+    """The 95% interval of each score's difference. Whole groups are drawn, since copies are no new evidence."""
+    names, group_of = np.unique(groups, return_inverse=True)
+    rng, differences = np.random.default_rng(0), []
+    for _ in range(_RESAMPLES):
+        weights = np.bincount(rng.integers(len(names), size=len(names)), minlength=len(names))[group_of]
+        new, old = first.scores(weights), second.scores(weights)
+        differences.append([new[name] - old[name] for name in new])
+    return dict(zip(new, np.percentile(differences, [2.5, 97.5], axis=0).T.tolist(), strict=True))
+
+
+def _row(name: str, new: float, old: float, interval: Sequence[float] | None = None) -> dict[str, object]:
+    row = {"figure": name, "candidate": round(new, 3), "champion": round(old, 3), "difference": f"{new - old:+.3f}"}
+    return row | ({"95% interval": "{:+.3f} to {:+.3f}".format(*interval)} if interval else {})
+
+
+def _milliseconds(model: Path, samples: Sequence[Sample]) -> float:
+    finder, surveyor = Finder(model), Surveyor(model)
+    timed = [sample for sample in samples if sample.tubers]
+    return milliseconds(lambda rgb, own: (finder.find(rgb), surveyor.survey(rgb, [own.tubers[0].box])), timed)

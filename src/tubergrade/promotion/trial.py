@@ -1,0 +1,50 @@
+"""One model on one set of photos, kept photo by photo so that its scores can be resampled."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tubergrade.datasets.samples import FIRST_DEFECT, Sample
+from tubergrade.detection import metrics
+from tubergrade.detection.scoring import detect
+from tubergrade.grading.finder import Finder
+from tubergrade.grading.surveyor import Surveyor
+from tubergrade.images import Array
+from tubergrade.segmentation.scoring import Outcome, measure
+
+
+class Trial:
+    def __init__(self, folder: Path, samples: Sequence[Sample], kinds: int) -> None:
+        """The photos' masks hold `kinds` kinds of defect. The model need not know them all, nor all their classes."""
+        finder, surveyor = Finder(folder, many=True), Surveyor(folder, many=True)
+        present = sorted({tuber.label for sample in samples for tuber in sample.tubers})
+        classes = list(dict.fromkeys([*finder.card.classes, *present]))
+        found = detect(finder, samples, classes)
+        pairs = [(outcome.graded, outcome.true) for outcome in found]
+        self._rankings = [metrics.Ranking(pairs, classes.index(name)) for name in present]
+        counts = metrics.confusion([outcome.kept(finder.card) for outcome in found], len(classes))
+        self.recalls = {name: float(metrics.precision_recall_f1(counts)[1, classes.index(name)]) for name in present}
+
+        surfaces = measure(surveyor, samples, finder, kinds)
+        masked = any(outcome.counts is not None for outcome in surfaces)
+        self._surface = "defect IoU" if masked else "outline IoU"
+        self._fractions = np.array([_defect_iou(own) if masked else _outline_iou(own) for own in surfaces], float)
+
+    def scores(self, weights: Array) -> dict[str, float]:
+        """With each photo counted as many times as its weight."""
+        curves = [curve for ranking in self._rankings if (curve := ranking.curve(0.5, weights)) is not None]
+        part, whole = weights @ self._fractions
+        detection = float(np.mean(curves)) if curves else 0
+        surface = float(part / max(whole, 1))
+        return {"overall": (detection + surface) / 2, "graded mAP50": detection, self._surface: surface}
+
+
+def _defect_iou(outcome: Outcome) -> tuple[float, float]:
+    if (counts := outcome.counts) is None:
+        return 0, 0
+    return counts[FIRST_DEFECT:, FIRST_DEFECT:].sum(), counts.sum() - counts[:FIRST_DEFECT, :FIRST_DEFECT].sum()
+
+
+def _outline_iou(outcome: Outcome) -> tuple[float, float]:
+    return sum(outcome.outline_ious), len(outcome.outline_ious)
