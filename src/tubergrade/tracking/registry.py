@@ -39,7 +39,7 @@ def register(store: Store, folder: Path, key: str, tags: Mapping[str, str], desc
     if entry is None:
         run_id = store.run("tubergrade-graders", f"version-{tags['version']}", key).info.run_id
         # MLflow advises type hints and an example, though the signature is given.
-        with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(record=True):
             _save(folder, Path(scratch, "model"))
             client.log_artifacts(run_id, scratch)
         client.set_terminated(run_id)
