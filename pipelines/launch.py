@@ -56,6 +56,8 @@ def _errors(result: dg.ExecuteInProcessResult) -> list[str]:
     errors = [f"{c.asset_key.to_user_string()} failed its {c.check_name} check: {c.description}" for c in failed]
     for event in result.get_step_failure_events():
         failure = event.step_failure_data
+        if failure.error and failure.error.cls_name == "DagsterExecutionInterruptedError":
+            raise KeyboardInterrupt
         if failure.user_failure_data:
             errors.append(str(failure.user_failure_data.description))
         elif failure.error and failure.error.cls_name != "DagsterAssetCheckFailedError":

@@ -39,12 +39,15 @@ def test_a_cluster_gives_the_local_outputs_and_refuses_other_code(workspace, tmp
                 lambda dask_scheduler: [w.name for w in dask_scheduler.workers.values() if w.processing]
             )
 
+        def transitions():
+            return client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.transition_counter)
+
         for stage in STAGES:
+            before = transitions()
             with subprocess.Popen(["tubergrade", "step", stage], cwd=workspace, env=tools_environment()) as step:
-                names = eventually(busy) if stage != "matte@day1" else []
                 if stage == "augment":
-                    workers[int(names[0])].kill()
-            assert not step.returncode
+                    workers[int(eventually(busy)[0])].kill()
+            assert not step.returncode and transitions() > before
         # Ultralytics draws from Python's random numbers, as does the worker, so the detector's weights differ.
         assert [own.version(*stage.split("@")) for stage in STAGES[:-1]] == local[:-1]
         assert (
