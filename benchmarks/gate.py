@@ -1,4 +1,4 @@
-"""The gate both ways: the demo's workspace, retrained by `tubergrade ci` on a clean batch and on shuffled labels."""
+"""The gate: the demo's workspace, retrained by `tubergrade ci` on a clean batch and on shuffled labels."""
 
 import random
 import re
