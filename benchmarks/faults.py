@@ -119,8 +119,8 @@ def in_training(workspace: Workspace, act: Callable[[subprocess.Popen], object])
 
 
 def interrupt(workspace: Workspace, calm: Workspace) -> Iterator[tuple[bool, bool]]:
-    status, _ = in_training(workspace, lambda process: os.killpg(process.pid, signal.SIGINT))
-    yield status == 130, is_calm(workspace) and recovers(workspace, calm)
+    status, printed = in_training(workspace, lambda process: os.killpg(process.pid, signal.SIGINT))
+    yield status == 130, "Traceback" not in printed and is_calm(workspace) and recovers(workspace, calm)
 
 
 def edit_meanwhile(workspace: Workspace, calm: Workspace) -> Iterator[tuple[bool, bool]]:

@@ -15,14 +15,6 @@ from tubergrade.workflow.versioning import tools_environment
 
 def run(scratch: Path) -> Rows:
     workspace, rows = Path(shutil.copytree(demo(), scratch / "workspace")), []
-    call(
-        "tubergrade",
-        "-C",
-        workspace,
-        "run",
-        "split",
-        *(f"--set=train_{kind}.small.epochs=2" for kind in ("detector", "segmenter")),
-    )
     for seed, (name, photos) in enumerate((("clean", 80), ("shuffled", 160)), 2):
         write_sample(batch := scratch / name, photos, seed)
         if name == "shuffled":

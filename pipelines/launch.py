@@ -1,8 +1,10 @@
 """Materialize stages from the command line, as runs that Dagster's UI shows like its own."""
 
+import signal
 import tempfile
-from collections.abc import Collection
-from contextlib import suppress
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import dagster as dg
@@ -33,7 +35,7 @@ def instance_of(workspace: Workspace) -> dg.DagsterInstance:
 def materialize(workspace: Workspace, graph: Graph, wanted: Collection[Stage], stale: Collection[Stage]) -> None:
     """The wanted stages that are stale, or that Dagster's record is behind on. Every batch's errors come at once."""
     definitions = build_definitions(workspace, graph)
-    with instance_of(workspace) as instance:
+    with instance_of(workspace) as instance, _interrupted_alone():
         close_killed_runs(instance)
         sync_partitions(instance, graph)
         due = graph.downstream({*stale, *Versions(workspace, graph).behind(instance)}).intersection(wanted)
@@ -47,6 +49,19 @@ def materialize(workspace: Workspace, graph: Graph, wanted: Collection[Stage], s
                 errors += _errors(result)
     if errors:
         raise TubergradeError("\n".join(dict.fromkeys(errors)))
+
+
+@contextmanager
+def _interrupted_alone() -> Iterator[None]:
+    """Ctrl-C spares the processes that start here, since Dagster's log helpers would answer it with tracebacks."""
+    # They inherit this thread's mask, so another thread takes the signal.
+    threading.Thread(target=(over := threading.Event()).wait, daemon=True).start()
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        over.set()
 
 
 def _errors(result: dg.ExecuteInProcessResult) -> list[str]:

@@ -34,12 +34,13 @@ def _stages(step: Step, graph: Graph) -> dict[str, Any]:
     pooled = [name for name in step.inputs if STEPS[name].each in (DETECTOR, SEGMENTER) and not step.each]
     params += [STEPS[name].each for name in pooled]
     deps = [f"{_folder(source)}/{MANIFEST}" for source in graph.inputs(stage) if source.name not in pooled]
+    out = {_folder(stage): {"persist": True}} if step.reuses_output else _folder(stage)
     body = {
         "desc": step.about,
         "cmd": f"tubergrade step {stage}",
         "deps": [*deps, *(f"data/{name}" for name in pooled)] if step.inputs else [f"data/raw/{item}"],
         "params": [*params, {CODE: [key]}],
-        "outs": [_folder(stage), *([{LEDGER: {"cache": False, "persist": True}}] if step.name == "split" else [])],
+        "outs": [out, *([{LEDGER: {"cache": False, "persist": True}}] if step.name == "split" else [])],
     }
     if step.each is None:
         return body

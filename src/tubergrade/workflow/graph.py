@@ -17,6 +17,7 @@ class Step:
     inputs: tuple[str, ...] = ()
     has_params: bool = False
     checks: Mapping[str, bool] = field(default_factory=dict)  # and whether a failure stops what follows
+    reuses_output: bool = False  # so DVC leaves the last one in place
 
 
 _TABLE = (
@@ -31,7 +32,7 @@ _TABLE = (
         True,
         {"leakage": True, "class_coverage": False},
     ),
-    Step("augment", "The trainers' images, with the paper's four copies", None, ("split",), True),
+    Step("augment", "The trainers' images, with the paper's four copies", None, ("split",), True, reuses_output=True),
     Step(
         "audit",
         "A page about the dataset and what is wrong with it",

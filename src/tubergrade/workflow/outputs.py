@@ -43,4 +43,4 @@ class Job(Outputs):
     cache: Path  # private scratch, which lasts as long as the stage's code and params stay the same
     inputs: str  # a hash of all that it reads
     start: Path | None = None  # the weights that a training starts from
-    hashes: dict[Path, str] = field(default_factory=dict)  # of files in `out`, where the step knows them already
+    hashes: dict[str, str] = field(default_factory=dict)  # by path in `out`, where the step knows them already

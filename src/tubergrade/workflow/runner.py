@@ -35,10 +35,10 @@ def run_stage(workspace: Workspace, stage: Stage) -> Summary:
     job = Job(workspace.root, stage.item, out, *items, _cache(workspace, stage, before[0]), hash_value(before), start)
     settings = [workspace.settings(stage, params)] if stage.step.has_params else []
     summary = import_module(f"tubergrade.workflow.steps.{stage.name}").run(job, *settings)
-    paths = sorted(Path(parent, name) for parent, _, names in os.walk(out) for name in names)
-    unknown = [path for path in paths if path not in job.hashes]
-    job.hashes.update(zip(unknown, each(hash_file, unknown), strict=True))
-    files = {path.relative_to(out).as_posix(): job.hashes[path] for path in paths}
+    written = sorted(name for parent, _, names in os.walk(out) for name in _within(Path(parent), out, names))
+    unknown = [name for name in written if name not in job.hashes]
+    job.hashes.update(zip(unknown, each(hash_file, [out / name for name in unknown]), strict=True))
+    files = {name: job.hashes[name] for name in written}
     write_json(out / MANIFEST, {"summary": summary, "files": files})
 
     # DVC hashes the inputs after this, and would record the old result under the new ones.
@@ -49,6 +49,11 @@ def run_stage(workspace: Workspace, stage: Stage) -> Summary:
     final.parent.mkdir(parents=True, exist_ok=True)
     out.rename(final)
     return summary
+
+
+def _within(folder: Path, top: Path, names: list[str]) -> list[str]:
+    prefix = "".join(f"{part}/" for part in folder.relative_to(top).parts)
+    return [prefix + name for name in names]
 
 
 def _require_inputs(workspace: Workspace, graph: Graph, stage: Stage, planned: bytes) -> None:

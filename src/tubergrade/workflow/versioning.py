@@ -1,5 +1,6 @@
 """What tubergrade asks of git and DVC: what is stale, to track a folder, and to bring one stage up to date."""
 
+import math
 import os
 import subprocess
 import sys
@@ -122,7 +123,8 @@ def reproduce(workspace: Workspace, stage: Stage) -> None:
 def run_to_end(command: list[str], **options: Any) -> int:
     with subprocess.Popen(command, **options) as process:
         try:
-            return process.wait()
+            # With a timeout it polls, and so notices a Ctrl-C that another thread took.
+            return process.wait(math.inf)
         finally:
             stop(process)
 

@@ -1,4 +1,4 @@
-"""Write the trainers' images. Each photo's are made once, in the cache, and linked from there."""
+"""Write the trainers' images. A known photo's are taken over from the last output, which DVC leaves in place."""
 
 import os
 import shutil
@@ -21,9 +21,8 @@ from tubergrade.workflow.outputs import PREVIEW, Job, Summary
 
 @dataclass(frozen=True)
 class _Made:
-    key: str
     samples: list[Sample]
-    files: dict[str, tuple[str, int]]  # by path: its hash, and when it was written
+    hashes: dict[str, str]  # by path
 
 
 def run(job: Job, settings: AugmentSettings) -> Summary:
@@ -31,48 +30,46 @@ def run(job: Job, settings: AugmentSettings) -> Summary:
     counts = {side: _write(job, side, settings) for side in ("train", "val")}
     first = read_samples(job.out / "train", job.out / "train", limit=10)
     write_image(job.out / PREVIEW, sheet_of_samples(first, names["classes"]))
+    # They were kept there in case of a kill. DVC would copy every file that has a second link.
+    for side in counts:
+        shutil.rmtree(job.cache / side)
     return counts | names
 
 
 def _write(job: Job, side: str, settings: AugmentSettings) -> int:
-    out, cache = job.out / side, job.cache / side
+    out, fresh, last = job.out / side, job.cache / side, job.folder("augment", side)
     # Without metadata, so that correcting it retrains nothing.
     samples = [replace(sample, metadata={}) for sample in side_of(job, side)]
-    keys = [hash_value([repr(replace(s, image=Path(), mask=None)), s.mask and hash_file(s.mask)]) for s in samples]
-    for folder in (out / "images", cache, *[out / "masks"] * any(sample.mask for sample in samples)):
+    keyed = [(hash_value([repr(replace(s, image=Path(), mask=None)), s.mask and hash_file(s.mask)]), s) for s in samples]
+    for folder in (out / "images", fresh, *[out / "masks"] * any(sample.mask for sample in samples)):
         folder.mkdir(parents=True, exist_ok=True)
-    for unused in {entry.name for entry in cache.iterdir()} - set(keys):
-        shutil.rmtree(cache / unused)
+
+    def source(name: str) -> Path:
+        return own if (own := fresh / name).exists() else last / name
+
+    def intact(made: _Made) -> bool:
+        with suppress(FileNotFoundError):
+            return all(hash_file(source(name)) == known for name, known in made.hashes.items())
+        return False
 
     def linked() -> Iterator[Sample]:
-        work, keyed = (
-            partial(_make, cache, side == "train", settings),
-            [(k, (k, s)) for k, s in zip(keys, samples, strict=True)],
-        )
-        for made in remembered(work, keyed, job.cache / f"{side}-{MEMO}", "augment", partial(_intact, cache)):
-            for name, (own_hash, _) in made.files.items():
-                _link(f"{cache}/{made.key}/{name}", target := out / name)
-                job.hashes[target] = own_hash
+        work = partial(_make, fresh, side == "train", settings)
+        for made in remembered(work, keyed, job.cache / f"{side}-{MEMO}", "augment", intact):
+            for name, known in made.hashes.items():
+                _link(source(name), out / name)
+                job.hashes[f"{side}/{name}"] = known
             yield from made.samples
 
     return write_samples(out, linked())
 
 
-def _make(cache: Path, training: bool, settings: AugmentSettings, keyed: tuple[str, Sample]) -> _Made:
-    shutil.rmtree(folder := cache / keyed[0], ignore_errors=True)
-    samples = augment(keyed[1], training, settings, folder)
-    names = {str(path) for sample in samples for path in (sample.image, sample.mask) if path}
-    return _Made(keyed[0], samples, {n: (hash_file(folder / n), (folder / n).stat().st_mtime_ns) for n in names})
+def _make(folder: Path, training: bool, settings: AugmentSettings, sample: Sample) -> _Made:
+    samples = augment(sample, training, settings, folder)
+    names = {path.as_posix() for own in samples for path in (own.image, own.mask) if path}
+    return _Made(samples, {name: hash_file(folder / name) for name in names})
 
 
-def _intact(cache: Path, made: _Made) -> bool:
-    """An output that is edited in place changes its twin in the cache."""
-    with suppress(FileNotFoundError):
-        return all((cache / made.key / name).stat().st_mtime_ns == when for name, (_, when) in made.files.items())
-    return False
-
-
-def _link(source: str, target: Path) -> None:
+def _link(source: Path, target: Path) -> None:
     try:
         os.link(source, target)
     except OSError:  # some shared and portable disks have no hard links
