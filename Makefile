@@ -26,4 +26,6 @@ bench: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	# Alone, since it asks for the OpenCV that needs a display's libraries.
+	$(BIN)/pip install --quiet --constraint constraints.txt --no-deps libreyolo
 	touch $@

@@ -1,17 +1,18 @@
 # The code that each step runs, as hashes.
 # Written by tubergrade, which replaces any edit. Commit it.
-ingest: "6bdf740440035c30"
-convert: "71028951098f5ca3"
-matte: "6155c9923ea8b405"
-split: "2d92ed612f7f12ca"
-augment: "23f00c400ad1b3d7"
-audit: "600d989e855dc880"
+ingest: "b75d0508c6cb19e5"
+convert: "c44a50789184e078"
+matte: "78bf49ee5d089aab"
+split: "0b7e4649eb81853c"
+augment: "200484eeedd407de"
+audit: "63dbec26458954be"
 train_detector:
-  small: "1ffec61673d38daf"
-export_detector: "5ce8d19267668184"
-evaluate_detector: "87933bd51f2279eb"
+  small: "f5bb5233ccf821ab"
+export_detector: "6dcdb4704731edb1"
+evaluate_detector: "705b6aa2917a6a67"
 train_segmenter:
-  small: "16b8771d3e9af30a"
-export_segmenter: "7955c88e58ab3e27"
-evaluate_segmenter: "05c62cabd8703527"
-compare: "c8efd4d13b311bc1"
+  small: "098624e155391746"
+export_segmenter: "14cc6a2d8c5ba997"
+evaluate_segmenter: "728f2529018a790b"
+compare: "c5791a2c4bcfb775"
+study: {}

@@ -55,7 +55,7 @@ stages:
       - "augment"
       - {"code.yaml": ["augment"]}
     outs:
-      - "data/augment"
+      - {"data/augment": {"persist": true}}
   audit:
     desc: "A page about the dataset and what is wrong with it"
     cmd: "tubergrade step audit"

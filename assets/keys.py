@@ -2,12 +2,15 @@
 
 import dagster as dg
 
+from tubergrade.names import STUDIED
 from tubergrade.workflow.graph import BATCH, Graph, Stage
 
 BATCHES = dg.DynamicPartitionsDefinition(name="batch")
 
 
 def key_of(stage: Stage) -> dg.AssetKey:
+    if STUDIED in stage.item:
+        return dg.AssetKey(["studied", stage.name, stage.item.replace(STUDIED, "-")])
     return dg.AssetKey([stage.name, stage.item] if stage.item and stage.step.each != BATCH else stage.name)
 
 

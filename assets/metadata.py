@@ -9,7 +9,7 @@ from tubergrade.drawing import data_url
 from tubergrade.images import read_rgb, shrink
 from tubergrade.tracking.address import pages_url
 from tubergrade.workflow.champion import history, outcome
-from tubergrade.workflow.graph import DETECTOR, PROMOTE, SEGMENTER, Stage
+from tubergrade.workflow.graph import DETECTOR, PROMOTE, SEGMENTER, STUDY, Stage
 from tubergrade.workflow.outputs import MISTAKES, PREVIEW, TABLE
 from tubergrade.workflow.registering import publish_all
 from tubergrade.workflow.workspace import Workspace
@@ -35,7 +35,11 @@ def metadata_of(workspace: Workspace, stage: Stage) -> dict[str, Any]:
 def _published(workspace: Workspace, stage: Stage) -> str | None:
     if stage.name == PROMOTE:
         return publish_all(workspace)
-    if stage.name != "audit" and stage.step.each not in (DETECTOR, SEGMENTER):
+    if stage.name == STUDY:
+        from tubergrade.workflow.publish_study import publish_study
+
+        return publish_study(workspace, stage.item)
+    if stage.in_study or (stage.name != "audit" and stage.step.each not in (DETECTOR, SEGMENTER)):
         return pages_url()
     # Only now, since MLflow takes seconds to import.
     from tubergrade.workflow.publish import publish

@@ -17,25 +17,26 @@ from tubergrade.workflow.versioning import reproduce, restore_models
 from tubergrade.workflow.workspace import Workspace
 
 RECORD_ONLY = "tubergrade/record_only"  # a run with this tag builds nothing
+STUDIES = "studies"  # a group of assets
 
 
 def build_assets(workspace: Workspace, graph: Graph) -> Sequence[dg.AssetsDefinition]:
     versions = Versions(workspace, graph)
-    stages = [
-        stage for name, step in STEPS.items() for stage in ([Stage(name)] if step.each == BATCH else graph.of(name))
-    ]
+    stages = [Stage(name) for name, step in STEPS.items() if step.each == BATCH]
+    stages += [stage for stage in graph.stages if stage.step.each != BATCH]
     return [_asset(workspace, graph, stage, versions.code(stage)) for stage in stages]
 
 
 def _asset(workspace: Workspace, graph: Graph, stage: Stage, code_version: str) -> dg.AssetsDefinition:
     step, key = stage.step, key_of(stage)
     per_batch = [Stage(name) for name in step.inputs if STEPS[name].each == BATCH]
+    is_data = step.each == BATCH or step.name in ("split", "augment", "audit")
 
     @dg.asset(
         key=key,
         description=step.about,
         deps={key_of(source) for source in [*per_batch, *graph.inputs(stage)]},
-        group_name="data" if step.each == BATCH or step.name in ("split", "augment", "audit") else "models",
+        group_name=STUDIES if stage.in_study else "data" if is_data else "models",
         partitions_def=BATCHES if step.each == BATCH else None,
         code_version=code_version,
         check_specs=[dg.AssetCheckSpec(name, asset=key, blocking=blocking) for name, blocking in step.checks.items()],

@@ -17,7 +17,7 @@ from tubergrade import Grader
 from tubergrade.files import hash_file
 from tubergrade.synthetic.sample import write_sample
 from tubergrade.workflow.champion import champion_folder, history
-from tubergrade.workflow.graph import STEPS
+from tubergrade.workflow.graph import STEPS, STUDY
 from tubergrade.workflow.params import PARAMS, edit_params
 from tubergrade.workflow.versioning import tools_environment
 from tubergrade.workflow.workspace import Workspace
@@ -41,7 +41,7 @@ def run(scratch: Path) -> Rows:
     for batch in ("day1", "day2"):
         for workspace in (calm, shaken):
             call("tubergrade", "-C", workspace.root, "add", scratch / batch)
-        for step in STEPS:
+        for step in [name for name in STEPS if name != STUDY]:
             start = time.monotonic()
             call("tubergrade", "-C", calm.root, "run", step)
             seconds = time.monotonic() - start

@@ -1,24 +1,32 @@
-"""The two jobs, and how stages are shared out between them."""
+"""The jobs, and how stages are shared out between them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import dagster as dg
 
 from tubergrade.assets.keys import key_of, partition_of
+from tubergrade.assets.stages import STUDIES
 from tubergrade.workflow.graph import BATCH, STEPS, Graph, Stage
 
 _PER_BATCH = dg.AssetSelection.assets(*(name for name, step in STEPS.items() if step.each == BATCH))
 PREPARE = dg.define_asset_job("prepare_batch", _PER_BATCH, description="Read and matte one batch")
-TRAIN = dg.define_asset_job("train", dg.AssetSelection.all() - _PER_BATCH, description="Whatever is stale, to promote")
+_POOLED = dg.AssetSelection.all() - _PER_BATCH
+TRAIN = dg.define_asset_job(
+    "train", _POOLED - dg.AssetSelection.groups(STUDIES), description="What is stale, to promote"
+)
+STUDY = dg.define_asset_job(
+    "run_studies", _POOLED - dg.AssetSelection.groups("models"), description="Every started study"
+)
 FROM_SHELL = {"tubergrade/from_shell": "true"}  # such a run holds the workspace's lock for as long as it lives
 ACTIVE = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 
 
-def group_into_runs(graph: Graph, stages: Iterable[Stage]) -> dict[str | None, list[dg.AssetKey]]:
-    """The assets for each batch's run, and then under None those for the run over all batches."""
-    runs: dict[str | None, list[dg.AssetKey]] = {}
-    for stage in sorted(stages, key=graph.stages.index):
-        runs.setdefault(partition_of(stage), []).append(key_of(stage))
+def group_into_runs(graph: Graph, stages: Collection[Stage]) -> dict[tuple[str, str | None], list[dg.AssetKey]]:
+    """The assets for each job and partition: each batch's run first, and the studies' last."""
+    runs: dict[tuple[str, str | None], list[dg.AssetKey]] = {}
+    for stage in sorted(stages, key=lambda own: (own.in_study, graph.stages.index(own))):
+        job = PREPARE if partition_of(stage) else STUDY if stage.in_study else TRAIN
+        runs.setdefault((job.name, partition_of(stage)), []).append(key_of(stage))
     return runs
 
 

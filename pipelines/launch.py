@@ -13,7 +13,7 @@ from tubergrade.assets.keys import sync_partitions
 from tubergrade.assets.versions import Versions
 from tubergrade.errors import TubergradeError
 from tubergrade.pipelines.build import build_definitions
-from tubergrade.pipelines.jobs import FROM_SHELL, PREPARE, TRAIN, close_killed_runs, group_into_runs
+from tubergrade.pipelines.jobs import FROM_SHELL, close_killed_runs, group_into_runs
 from tubergrade.workflow.graph import Graph, Stage
 from tubergrade.workflow.workspace import Workspace
 
@@ -40,9 +40,9 @@ def materialize(workspace: Workspace, graph: Graph, wanted: Collection[Stage], s
         sync_partitions(instance, graph)
         due = graph.downstream({*stale, *Versions(workspace, graph).behind(instance)}).intersection(wanted)
         errors: list[str] = []
-        for partition, keys in group_into_runs(graph, due).items():
+        for (name, partition), keys in group_into_runs(graph, due).items():
             if partition or not errors:
-                job = definitions.resolve_job_def((PREPARE if partition else TRAIN).name)
+                job = definitions.resolve_job_def(name)
                 result = job.execute_in_process(
                     _QUIET, instance, partition, raise_on_error=False, asset_selection=keys, tags=FROM_SHELL
                 )

@@ -11,7 +11,7 @@ from tubergrade.assets.keys import key_of, sync_partitions
 from tubergrade.assets.stages import RECORD_ONLY
 from tubergrade.assets.versions import Versions
 from tubergrade.files import hash_file, hash_value
-from tubergrade.pipelines.jobs import ACTIVE, PREPARE, TRAIN, close_killed_runs, group_into_runs
+from tubergrade.pipelines.jobs import ACTIVE, PREPARE, STUDY, TRAIN, close_killed_runs, group_into_runs
 from tubergrade.workflow.graph import STEPS, Graph
 from tubergrade.workflow.staleness import stale_stages
 from tubergrade.workflow.workspace import Workspace
@@ -45,27 +45,26 @@ def new_data_sensor(workspace: Workspace) -> dg.SensorDefinition:
 
 
 def catch_up_sensor(workspace: Workspace, graph: Graph) -> dg.SensorDefinition:
-    @dg.sensor(jobs=[PREPARE, TRAIN], minimum_interval_seconds=15, default_status=_RUNNING)
+    @dg.sensor(jobs=[PREPARE, TRAIN, STUDY], minimum_interval_seconds=15, default_status=_RUNNING)
     def catch_up(context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest]:
         """Records what was built outside Dagster, as by `dvc repro`. It never starts a stale stage."""
-        lock = workspace.root / "dvc.lock"
-        if not lock.exists() or not _idle(workspace, context.instance):
+        locks = [*workspace.root.glob("dvc.lock"), *workspace.root.glob("studies/dvc.lock")]
+        if not locks or not _idle(workspace, context.instance):
             return
         now = workspace.graph(workspace.params())
         sync_partitions(context.instance, now)
         # Only those that these definitions have an asset for.
         known = {key_of(stage) for stage in graph.stages} | {dg.AssetKey(name) for name in STEPS}
         behind = {stage for stage in Versions(workspace, now).behind(context.instance) if key_of(stage) in known}
-        situation = hash_value([hash_file(lock), sorted(map(str, behind))])
+        situation = hash_value([list(map(hash_file, locks)), sorted(map(str, behind))])
         if behind and situation != context.cursor:
             runs = group_into_runs(now, behind - set(stale_stages(workspace, now)))
             context.update_cursor(situation)
-            # The batches go first, and the rest on a later tick.
-            for partition, keys in [run for run in runs.items() if run[0]] or runs.items():
-                job = PREPARE if partition else TRAIN
-                yield dg.RunRequest(
-                    job_name=job.name, asset_selection=keys, partition_key=partition, tags={RECORD_ONLY: "true"}
-                )
+            # The first job's runs go now, and the rest on later ticks.
+            for (job, partition), keys in runs.items():
+                if job == next(iter(runs))[0]:
+                    tags = {RECORD_ONLY: "true"}
+                    yield dg.RunRequest(job_name=job, asset_selection=keys, partition_key=partition, tags=tags)
 
     return catch_up
 

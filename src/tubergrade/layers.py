@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+RESNET, VGG = "resnet50.a1_in1k", "vgg16.tv_in1k"  # timm's names, with their weights
+
 
 def conv(
     source: int,

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePath
 
+STUDIED = "~"  # in the name of a training that a study asks for, and in no variant's or batch's
+
 
 def tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())

@@ -63,9 +63,17 @@ def with_pretrained(build: Callable[..., Network], recipe: Recipe) -> Network:
         source = f"read from {recipe.weights}" if recipe.weights else "downloaded"
         raise TubergradeError(
             f"the pretrained weights for {recipe.model} could not be {source}: {cause}\n"
-            "Connect and run again; or fetch the backbone's model.safetensors from huggingface.co/timm and name it "
-            "as this variant's `weights` in params.yaml; or set `pretrained: false` to start from random weights."
+            "Connect and run again; or name the backbone's safetensors file (most are on huggingface.co/timm) as "
+            "this variant's `weights` in params.yaml; or set `pretrained: false` to start from random weights."
         ) from error
+
+
+def require_no_download(recipe: Recipe) -> None:
+    if recipe.pretrained and not (recipe.weights or recipe.start_from):
+        raise TubergradeError(
+            f"{recipe.model} has no pretrained weights to download. Name a file as this variant's `weights` in "
+            "params.yaml (for a YOLO, Ultralytics' COCO .pt), or set `pretrained: false` to start from random weights."
+        )
 
 
 def require_finite(loss: float, epoch: int) -> None:
@@ -78,7 +86,9 @@ def start_from(network: nn.Module, weights: Path) -> None:
     own = network.state_dict()
     fitting = {name: new for name, new in load_file(weights).items() if name in own and own[name].shape == new.shape}
     if len(fitting) < 0.8 * len(own):
-        raise TubergradeError(f"{weights} is of another network than this variant; remove its `start_from`")
+        raise TubergradeError(
+            f"{weights} is of another network than this variant; remove its `start_from` or `weights`"
+        )
     network.load_state_dict(fitting, strict=False)
 
 

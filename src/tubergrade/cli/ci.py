@@ -11,7 +11,7 @@ from tubergrade.workflow.params import PARAMS
 from tubergrade.workflow.versioning import AUTHOR, git, transfer
 from tubergrade.workflow.workspace import Workspace
 
-_RECORDS = ("dvc.lock", "dvc.yaml", "code.yaml", PARAMS, LEDGER, CHAMPION, "data/raw", "models")
+_RECORDS = ("dvc.lock", "dvc.yaml", "code.yaml", PARAMS, LEDGER, CHAMPION, "data/raw", "models", "studies")
 
 
 def ci(place: Path, push: bool, from_champion: bool) -> int:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tubergrade import __version__
 from tubergrade.errors import TubergradeError
+from tubergrade.studies.catalogue import STUDIES
 from tubergrade.workflow.graph import STEPS
 
 _FULL = 1 << 20  # free bytes
@@ -69,6 +70,12 @@ def _parser() -> argparse.ArgumentParser:
     add = command("ci", "ci.ci", "pull, run, push the data and commit; exits with 3 if the candidate is rejected")
     add("--push", action="store_true", help="also push the commit to origin")
     add("--from-champion", action="store_true", help="what is retrained starts from the champion's weights")
+
+    add = command("study", "study.study", "run one of the papers' experiments; the champion is left alone")
+    add("name", choices=STUDIES, metavar="NAME", help=", ".join(STUDIES))
+    add("--seeds", type=int, metavar="N", help="train each variant this many times")
+    add("--full", action=argparse.BooleanOptionalAction, help="the papers' recipes, which want a GPU")
+    add("--set", dest="changes", action="append", default=[], metavar="KEY=VALUE", help="as in budget.epochs=20")
 
     command("status", "pipeline.status", "show what is stale, and why")
     command("compare", "pipeline.compare", "show the table of variants")

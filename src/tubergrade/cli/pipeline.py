@@ -8,7 +8,7 @@ from pathlib import Path
 from tubergrade.errors import TubergradeError
 from tubergrade.workflow import adding, champion
 from tubergrade.workflow.create import create
-from tubergrade.workflow.graph import PROMOTE, STEPS, Graph, Stage
+from tubergrade.workflow.graph import PROMOTE, STEPS, STUDY, Graph, Stage
 from tubergrade.workflow.outputs import TABLE
 from tubergrade.workflow.params import PARAMS, edit_params, parse_assignment
 from tubergrade.workflow.registering import catch_up, publish_all
@@ -37,25 +37,33 @@ def run(place: Path, step: str = PROMOTE, changes: Sequence[str] = (), from_cham
     with workspace.locked():
         if changes:
             edit_params(workspace.root / PARAMS, dict(map(parse_assignment, changes)))
-        if not workspace.batches():
-            raise TubergradeError("there are no photos yet; add some with `tubergrade add FOLDER`")
-        _, graph = workspace.sync()
-        wanted = graph.upstream(_stages_named(step, graph))
-        adding.take_in(workspace)
-        stale, before = stale_stages(workspace, graph), champion.history(workspace)
-        if wanted.isdisjoint(stale):
+        before = champion.history(workspace)
+        if not (wanted := bring_up_to_date(workspace, step, from_champion)):
             if step == PROMOTE:
                 catch_up(workspace)
             return print("Everything is up to date." if step == PROMOTE else f"{step} is up to date.")
-        if from_champion:
-            _start_from_champion(workspace, wanted.intersection(stale))
-        from tubergrade.pipelines.launch import materialize
-
-        materialize(workspace, graph, wanted, stale)
     if Stage("compare") in wanted:
         print(f"\n{(workspace.folder('compare') / TABLE).read_text('utf-8')}")
     judged = champion.history(workspace).get("gate") != before.get("gate")
     print(champion.outcome(workspace, judged) if step == PROMOTE else f"{step} is up to date.")
+
+
+def bring_up_to_date(workspace: Workspace, step: str, from_champion: bool = False) -> set[Stage]:
+    """With the lock in hand. Returns the step's stages and all that they need, or nothing if none was stale."""
+    if not workspace.batches():
+        raise TubergradeError("there are no photos yet; add some with `tubergrade add FOLDER`")
+    _, graph = workspace.sync()
+    wanted = graph.upstream(_stages_named(step, graph))
+    adding.take_in(workspace)
+    stale = stale_stages(workspace, graph)
+    if wanted.isdisjoint(stale):
+        return set()
+    if from_champion:
+        _start_from_champion(workspace, wanted.intersection(stale))
+    from tubergrade.pipelines.launch import materialize
+
+    materialize(workspace, graph, wanted, stale)
+    return wanted
 
 
 def status(place: Path) -> None:
@@ -112,7 +120,9 @@ def ui(place: Path, dagster_port: int, mlflow_port: int) -> None:
 
 
 def _stages_named(name: str, graph: Graph) -> list[Stage]:
-    stages = [stage for stage in graph.stages if name in (stage.name, str(stage))]
+    stages = graph.of(name) if name in STEPS else [stage for stage in graph.stages if name == str(stage)]
+    if name == STUDY and not stages:
+        raise TubergradeError("no study has been started; start one with `tubergrade study NAME`")
     if not stages:
         raise TubergradeError(f"no step is called '{name}'; the steps are {', '.join(STEPS)}")
     return stages

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from tubergrade.errors import TubergradeError
-from tubergrade.workflow.graph import Stage
+from tubergrade.workflow.graph import STUDY, Stage
 from tubergrade.workflow.recovery import end_with_owner
 from tubergrade.workflow.runner import run_stage
 from tubergrade.workflow.versioning import ERROR_FILE
@@ -34,7 +34,13 @@ def step(place: Path, name: str) -> int:
         if not result["passed"] and not stage.step.checks[name]:
             print(f"  warning: {result['description']}", file=sys.stderr)
     # Under Dagster the asset publishes, and MLflow is imported once rather than for each stage.
-    if stage.name.startswith("evaluate_") and ERROR_FILE not in os.environ:
+    if ERROR_FILE in os.environ:
+        return 0
+    if stage.name == STUDY:
+        from tubergrade.workflow.publish_study import publish_study
+
+        publish_study(workspace, stage.item)
+    elif stage.name.startswith("evaluate_") and not stage.in_study:
         from tubergrade.workflow.publish import publish
 
         publish(workspace, stage)

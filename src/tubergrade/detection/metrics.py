@@ -1,6 +1,6 @@
 """A detector's scores: COCO's mean average precision, and precision, recall and confusion at one threshold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,25 +51,30 @@ class Ranking:
         self._order = np.argsort(-np.concatenate([found.scores for found, _ in own]), kind="stable")
         self._photos = np.repeat(np.arange(len(own)), [len(found) for found, _ in own])[self._order]
         self._overlaps = [iou(found.corners, true.corners) for found, true in own]
-        self._hits: dict[float, Array] = {}
+        self._hits: dict[float, Array] = {}  # their ranks, by IoU
 
-    def curve(self, threshold: float, weights: Array) -> Array | None:
-        """Precision at 101 recalls, with each photo counted `weights` times. None if none holds the class."""
+    def curves(self, weights: Array, thresholds: Iterable[float] = _IOUS) -> Array | None:
+        """Precision at 101 recalls for each IoU, with each photo counted `weights` times. None if it is absent."""
         if not (total := weights @ self._true):
             return None
-        if threshold not in self._hits:
-            self._hits[threshold] = np.concatenate([match(own, threshold) >= 0 for own in self._overlaps])[self._order]
         counts = weights[self._photos]
-        hits = (self._hits[threshold] * counts).cumsum()
-        precision = np.append(hits / counts.cumsum().clip(1), 0)
-        return np.maximum.accumulate(precision[::-1])[::-1][np.searchsorted(hits / total, _RECALLS)]
+        so_far, curves = counts.cumsum(), []
+        for ranks in map(self._ranks_of_hits, thresholds):
+            hits = counts[ranks].cumsum()
+            precision = np.append(hits / np.maximum(so_far[ranks], 1), 0)
+            curves.append(np.maximum.accumulate(precision[::-1])[::-1][np.searchsorted(hits / total, _RECALLS)])
+        return np.array(curves)
+
+    def _ranks_of_hits(self, threshold: float) -> Array:
+        if threshold not in self._hits:
+            hits = np.concatenate([match(own, threshold) >= 0 for own in self._overlaps])
+            self._hits[threshold] = np.flatnonzero(hits[self._order])
+        return self._hits[threshold]
 
 
 def precision_curves(pairs: Sequence[Pair], label: int) -> Array | None:
-    """One class's precision at 101 recalls, for each IoU from 0.5 to 0.95. None if no photo holds the class."""
-    ranking, once = Ranking(pairs, label), np.ones(len(pairs))
-    curves = [ranking.curve(threshold, once) for threshold in _IOUS]
-    return None if curves[0] is None else np.array(curves)
+    """One class's, for each IoU from 0.5 to 0.95."""
+    return Ranking(pairs, label).curves(np.ones(len(pairs)))
 
 
 def mean_average_precision(pairs: Sequence[Pair], classes: int) -> tuple[float, float]:

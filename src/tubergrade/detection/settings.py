@@ -1,22 +1,26 @@
 """The detectors' names and params."""
 
+from importlib.util import find_spec
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
+from tubergrade.errors import TubergradeError
 from tubergrade.recipe import Recipe, known_model
-from tubergrade.settings import Settings, Share
+from tubergrade.settings import Count, Settings, Share
 
 STOCK_PREFIX = "ultralytics:"
-TIMM_DETECTOR = "timm-yolo"
+TIMM_DETECTOR, TWO_STAGE = "timm-yolo", "faster-rcnn"
 # The "u" is Ultralytics' anchor-free head; the paper's own YOLOv5s has anchors.
-PAPER_DETECTORS = ("yolov5su", "yolov5su-ca", "yolov5su-aa", "yolov5su-ca-aa")
+_PAPER = [f"yolov5s{head}{blocks}" for head in ("", "u") for blocks in ("", "-ca", "-aa", "-ca-aa")]
+_OPTIONAL = ("yolox", "yolov7")
 _STOCK = [f"{family}{scale}" for family in ("yolov5", "yolov8", "yolo11", "yolo12", "yolo26") for scale in "nsmlx"]
-DETECTORS = (TIMM_DETECTOR, *PAPER_DETECTORS, *(STOCK_PREFIX + name for name in _STOCK))
+DETECTORS = (TIMM_DETECTOR, *_PAPER, TWO_STAGE, "yolov6", *_OPTIONAL, *(STOCK_PREFIX + name for name in _STOCK))
 
 
 class DetectorRecipe(Recipe):
     min_tuber_size: Annotated[int, Field(ge=0)] = 40  # image_size grows until the median tuber is this many pixels
+    images_per_epoch: Count | None = None  # at most; the next epoch goes on with the others
     mosaic: Share = 0.0
     zoom: Annotated[Share, Field(lt=1)] = 0.3
     backbone_lr_share: Share = 1.0  # of `lr`, for a timm backbone
@@ -32,3 +36,11 @@ class DetectorRecipe(Recipe):
 
 class DetectorExport(Settings):
     int8: bool = True
+
+
+def require_library(model: str) -> None:
+    if model in _OPTIONAL and not find_spec("libreyolo"):
+        raise TubergradeError(
+            f"{model} needs tubergrade's `baselines` extra. To keep OpenCV headless, install it as "
+            "`pip install --no-deps libreyolo==1.6.0`"
+        )

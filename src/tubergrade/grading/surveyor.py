@@ -59,7 +59,7 @@ def paint(surfaces: Sequence[Surface], size: Size) -> Array:
 class Surveyor:
     def __init__(self, folder: Path, many: bool = False, outliner: Outliner | None = None) -> None:
         self.card, self._outliner = SegmenterCard.read(folder), outliner
-        self.network = Network(folder / NETWORK, many, exact=False)
+        self.network: Callable[[Array], Array] = Network(folder / NETWORK, many, exact=False)
 
     def survey(self, rgb: Array, boxes: Sequence[Box]) -> list[Surface]:
         surfaces = [self._surface(rgb, box) for box in boxes]

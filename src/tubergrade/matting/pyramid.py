@@ -1,5 +1,7 @@
 """Matting from coarse to fine: everything is solved on a small copy, and only the edge at each larger one."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -39,7 +41,9 @@ def matte(rgb: Array, box: Box | None = None, *, scribbles: Array | None = None,
     return _coarse_to_fine(rgb, strokes)
 
 
-def outline_of(rgb: Array, box: Box, side: int, scribbles: Array | None = None) -> Outline | None:
+def outline_of(
+    rgb: Array, box: Box, side: int, scribbles: Array | None = None, solve: Callable[..., Array] = matte
+) -> Outline | None:
     """The outline of the tuber in a box, matted on a copy of its surroundings at most `side` pixels long."""
     if min(box[2] - box[0], box[3] - box[1]) < 3:
         raise TubergradeError("its box is under 3 pixels across, too small to matte; draw it again or delete it")
@@ -49,7 +53,7 @@ def outline_of(rgb: Array, box: Box, side: int, scribbles: Array | None = None) 
     x_scale, y_scale = size[0] / part.shape[1], size[1] / part.shape[0]
     x0, y0, x1, y1 = rescale(box, (x_scale, y_scale), (-window[0] * x_scale, -window[1] * y_scale))
     strokes = None if scribbles is None else _shrink_seeds(crop(scribbles, window), size)
-    alpha = matte(resize(part, size), (x0, y0, x1, y1), scribbles=strokes)
+    alpha = solve(resize(part, size), (x0, y0, x1, y1), scribbles=strokes)
     return trace(cv2.resize(alpha, size_of(part)) > 0.5, window[:2])
 
 

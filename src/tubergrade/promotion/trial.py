@@ -33,7 +33,7 @@ class Trial:
 
     def scores(self, weights: Array) -> dict[str, float]:
         """With each photo counted as many times as its weight."""
-        curves = [curve for ranking in self._rankings if (curve := ranking.curve(0.5, weights)) is not None]
+        curves = [curve for ranking in self._rankings if (curve := ranking.curves(weights, [0.5])) is not None]
         part, whole = weights @ self._fractions
         detection = float(np.mean(curves)) if curves else 0
         surface = float(part / max(whole, 1))

@@ -1,73 +1,56 @@
 """Segmenters by name. Each takes one tuber's crop, and scores background, sound surface and each kind of defect."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from typing import Any
 
+import segmentation_models_pytorch as smp
 import torch
-from segmentation_models_pytorch.decoders.unet.decoder import UnetDecoder
-from segmentation_models_pytorch.encoders import TimmUniversalEncoder
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tubergrade.datasets.samples import BACKGROUND, FIRST_DEFECT, SOUND
-from tubergrade.layers import Standardise, as_input, conv, separable
-from tubergrade.segmentation.cbam import CBAM
+from tubergrade.layers import RESNET, as_input
+from tubergrade.segmentation.baselines import Fcn, on_timm, pspnet, segformer
+from tubergrade.segmentation.segnet import SegNet
 from tubergrade.segmentation.settings import TIMM_SEGMENTER, SegmenterRecipe
-from tubergrade.training import with_pretrained
+from tubergrade.segmentation.unets import PlainUnet, ShuffleUnet, SmallUnet, VggUnet
+from tubergrade.training import require_no_download, start_from, with_pretrained
 
-_VGG = "vgg16.tv_in1k"
+_MOBILENET_V2, _MOBILENET_V3 = "mobilenetv2_100.ra_in1k", "mobilenetv3_large_100.ra_in1k"
 
 
 def build(recipe: SegmenterRecipe, defects: int) -> nn.Module:
     classes = FIRST_DEFECT + defects
-    if recipe.model == TIMM_SEGMENTER:
-        return with_pretrained(partial(SmallUnet, recipe.backbone, classes), recipe)
-    return with_pretrained(partial(VggUnet, classes, recipe.model.endswith("-cbam")), recipe)
+    if recipe.model == "unet":
+        require_no_download(recipe)
+        network = PlainUnet(classes)
+        if recipe.weights:
+            start_from(network, Path(recipe.weights))
+        return network
+    builders: dict[str, Callable[..., nn.Module]] = {
+        TIMM_SEGMENTER: partial(SmallUnet, recipe.backbone, classes),
+        "unet-vgg": partial(VggUnet, classes, False),
+        "unet-vgg-cbam": partial(VggUnet, classes, True),
+        "unet-shufflenetv2": partial(_outside_timm, ShuffleUnet, classes),
+        "unet-mobilenetv3": partial(on_timm, smp.Unet, _MOBILENET_V3, classes),
+        "pspnet-resnet50": partial(pspnet, RESNET, classes, recipe.image_size),
+        "pspnet-mobilenetv2": partial(pspnet, _MOBILENET_V2, classes, recipe.image_size),
+        "fcn": partial(Fcn, classes),
+        "deeplabv3plus": partial(on_timm, smp.DeepLabV3Plus, RESNET, classes),
+        "segnet": partial(SegNet, classes),
+        "segformer": partial(_outside_timm, segformer, classes),
+    }
+    return with_pretrained(builders[recipe.model], recipe)
 
 
-class VggUnet(nn.Module):
-    """The paper's U-Net: VGG16's five blocks as the encoder, and CBAM on each of the four skip connections."""
-
-    def __init__(self, classes: int, attention: bool, **weights: object) -> None:
-        super().__init__()
-        self.encoder = TimmUniversalEncoder(_VGG, depth=4, **weights)
-        self.standardise = Standardise(self.encoder.model)
-        *skips, bottom = self.encoder.out_channels
-        self.attend = nn.ModuleList(CBAM(channels) if attention else nn.Identity() for channels in skips)
-        # The decoder takes its first feature for the photo itself, and skips it.
-        self.decoder = UnetDecoder([3, *skips, bottom], skips[::-1], len(skips), interpolation_mode="bilinear")
-        self.head = nn.Conv2d(skips[0], classes, 1)
-
-    def forward(self, rgb: Tensor) -> Tensor:
-        *skips, bottom = self.encoder(self.standardise(rgb))
-        return self.head(self.decoder([rgb, *(a(x) for a, x in zip(self.attend, skips, strict=True)), bottom]))
-
-
-class SmallUnet(nn.Module):
-    """A pretrained backbone down to stride 16 and a narrow decoder. Its scores come at half the crop's size."""
-
-    def __init__(
-        self, backbone: str, classes: int, widths: Sequence[int] = (16, 32, 48, 64), **weights: object
-    ) -> None:
-        super().__init__()
-        self.encoder = TimmUniversalEncoder(backbone, depth=len(widths), **weights)
-        self.standardise = Standardise(self.encoder.model)
-        channels = self.encoder.out_channels[1:]
-        if not all(channels):
-            raise ValueError("its first four stages must have strides 2, 4, 8 and 16")
-        self.lateral = nn.ModuleList(conv(source, width) for source, width in zip(channels, widths, strict=True))
-        self.context = nn.Conv2d(channels[-1], widths[-1], 1)
-        finer = (widths[0], *widths[:-1])
-        self.blend = nn.ModuleList(separable(width, to) for width, to in zip(widths, finer, strict=True))
-        self.head = nn.Conv2d(widths[0], classes, 1)
-
-    def forward(self, rgb: Tensor) -> Tensor:
-        features = self.encoder(self.standardise(rgb))[1:]
-        x = self.context(features[-1].mean((2, 3), keepdim=True))
-        for level in reversed(range(len(features))):
-            x = self.blend[level](x + self.lateral[level](features[level]))
-            x = F.interpolate(x, scale_factor=2.0) if level else x
-        return self.head(x)
+def _outside_timm(make: Any, classes: int, pretrained: bool, pretrained_cfg_overlay: Any = None) -> nn.Module:
+    """Takes timm's arguments, for an encoder from another library."""
+    network = make(classes, pretrained and not pretrained_cfg_overlay)
+    if pretrained_cfg_overlay:
+        start_from(network.encoder, Path(pretrained_cfg_overlay["file"]))
+    return network
 
 
 class Exportable(nn.Module):

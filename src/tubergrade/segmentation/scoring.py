@@ -92,8 +92,15 @@ def figures(outcomes: Sequence[Outcome], defects: Sequence[str]) -> dict[str, An
 def draw_mistakes(sample: Sample, surveyor: Surveyor, side: int) -> Array:
     """The labels, and beside them what was measured."""
     rgb = read_rgb(sample.image)
-    surfaces = surveyor.survey(rgb, [tuber.box for tuber in sample.tubers])
+    return sheet([draw_labels(sample, rgb, side), draw_survey(sample, rgb, surveyor, side)], 2)
+
+
+def draw_labels(sample: Sample, rgb: Array, side: int) -> Array:
     true = [Mark(colour=WHITE, outline=tuber.outline) for tuber in sample.tubers]
+    return draw(rgb, side, true, read_mask(sample.mask) if sample.mask else None)
+
+
+def draw_survey(sample: Sample, rgb: Array, surveyor: Surveyor, side: int) -> Array:
+    surfaces = surveyor.survey(rgb, [tuber.box for tuber in sample.tubers])
     found = [Mark(outline=trace(surface.marks, surface.window[:2])) for surface in surfaces]
-    labelled = draw(rgb, side, true, read_mask(sample.mask) if sample.mask else None)
-    return sheet([labelled, draw(rgb, side, found, paint(surfaces, sample.size))], 2)
+    return draw(rgb, side, found, paint(surfaces, sample.size))

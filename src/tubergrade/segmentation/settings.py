@@ -6,7 +6,9 @@ from tubergrade.recipe import Recipe, known_model
 from tubergrade.settings import Count
 
 TIMM_SEGMENTER = "timm-unet"
-SEGMENTERS = (TIMM_SEGMENTER, "unet-vgg", "unet-vgg-cbam")
+_UNETS = ("unet", "unet-vgg", "unet-vgg-cbam", "unet-shufflenetv2", "unet-mobilenetv3")
+_RIVALS = ("pspnet-resnet50", "pspnet-mobilenetv2", "fcn", "deeplabv3plus", "segnet", "segformer")
+SEGMENTERS = (TIMM_SEGMENTER, *_UNETS, *_RIVALS)
 
 
 class SegmenterRecipe(Recipe):

@@ -42,6 +42,8 @@ def train(
         raise TubergradeError("the training or the validation photos show no tuber with an outline; add more photos")
     checked = _draw(held_out, _CHECKED, np.random.default_rng(recipe.seed))
     per_epoch = min(len(tubers), recipe.tubers_per_epoch or len(tubers))
+    # A last batch of one could not be normalised after global pooling.
+    per_epoch -= per_epoch > 1 and per_epoch % recipe.batch_size == 1
     optimizer = _optimizer(network, recipe)
     steps = recipe.epochs * math.ceil(per_epoch / recipe.batch_size)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _rate(step / steps, 1 / steps))

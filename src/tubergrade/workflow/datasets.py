@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tubergrade.datasets.samples import Sample, read_samples
+from tubergrade.datasets.samples import SPLITS, Sample, read_samples
+from tubergrade.errors import TubergradeError
 from tubergrade.workflow.outputs import Job, Outputs
 
 
@@ -14,6 +15,14 @@ def side_of(outputs: Outputs, side: str) -> list[Sample]:
 
 def trainer_images(job: Job) -> dict[str, list[Sample]]:
     return {side: read_samples(job.folder("augment", side), job.folder("augment", side)) for side in ("train", "val")}
+
+
+def require_defect_masks(outputs: Outputs) -> None:
+    for side in SPLITS:
+        if not (outputs.summary("split")["defects"] and any(s.mask and s.tubers for s in side_of(outputs, side))):
+            raise TubergradeError(
+                f"this study scores defects, and no {side} photo has a defect mask; add a batch with them"
+            )
 
 
 def matted(outputs: Outputs, batches: Iterable[str]) -> dict[str, Sample]:

@@ -1,20 +1,22 @@
 """`dvc.yaml`, made from the table of steps."""
 
 import json
+from pathlib import Path
 from typing import Any
 
+from tubergrade.names import STUDIED
 from tubergrade.workflow.code import CODE
-from tubergrade.workflow.graph import BATCH, DETECTOR, PROMOTE, SEGMENTER, STEPS, Graph, Stage, Step
-from tubergrade.workflow.outputs import CURVE, LEDGER, MANIFEST, METRICS
+from tubergrade.workflow.graph import BATCH, DETECTOR, PROMOTE, SEGMENTER, STEPS, STUDY, Graph, Stage, Step
+from tubergrade.workflow.outputs import CURVE, LEDGER, MANIFEST, METRICS, Outputs
 
-DVC_FILE = "dvc.yaml"
+DVC_FILE, STUDIES_FILE = "dvc.yaml", "studies/dvc.yaml"
 _CURVES = {DETECTOR: ("train_loss", "val_loss", "val_mAP50"), SEGMENTER: ("train_loss", "val_loss", "val_outline_IoU")}
 
 
 def describe(graph: Graph) -> dict[str, Any]:
     scored = [*graph.of("evaluate_detector"), *graph.of("evaluate_segmenter"), Stage("compare")]
     return {
-        "stages": {name: _stages(step, graph) for name, step in STEPS.items() if name != PROMOTE},
+        "stages": {name: _stages(step, graph) for name, step in STEPS.items() if name not in (PROMOTE, STUDY)},
         "metrics": [f"{_folder(stage)}/{METRICS}" for stage in scored],
         "plots": [
             {f"{name}/{column}": {"x": "epoch", "y": {f"{_folder(s)}/{CURVE}": column for s in graph.of(name)}}}
@@ -24,31 +26,50 @@ def describe(graph: Graph) -> dict[str, Any]:
     }
 
 
+def describe_studies(graph: Graph) -> dict[str, Any]:
+    """A pipeline of their own, so that a plain `dvc repro` runs none of them."""
+    stages = {_name(stage): {"wdir": "..", **_body(stage, graph)} for stage in graph.stages if stage.in_study}
+    return {"stages": stages}
+
+
+def address(stage: Stage) -> str:
+    """What DVC calls it."""
+    return f"{STUDIES_FILE}:{_name(stage)}" if stage.in_study else str(stage)
+
+
+def _name(stage: Stage) -> str:
+    return f"{stage.name}-{stage.item.replace(STUDIED, '-')}"
+
+
 def _stages(step: Step, graph: Graph) -> dict[str, Any]:
-    item = "" if step.each is None else "${item}" if step.each == BATCH else "${key}"
-    stage = Stage(step.name, item)
-    # A variant's own params; variants come from params.yaml itself, so that `dvc exp run` can add one.
-    key = f"{step.name}.{item}" if step.name == step.each else step.name
-    params: list[Any] = [key] if step.has_params else []
-    # For the same reason, what reads all variants depends on their folder.
+    if step.each is None:
+        return _body(Stage(step.name), graph)
+    # Variants come from params.yaml itself, so that `dvc exp run` can add one.
+    each, item = (graph.items[BATCH], "${item}") if step.each == BATCH else (f"${{{step.each}}}", "${key}")
+    return {"foreach": each, "do": _body(Stage(step.name, item), graph)}
+
+
+def _body(stage: Stage, graph: Graph) -> dict[str, Any]:
+    step = stage.step
+    key = f"{step.name}.{stage.item}" if step.name == step.each else step.name
+    # The name of a study's training is the hash of its params.
+    params: list[Any] = [key] if step.has_params and STUDIED not in stage.item else []
+    # What reads all variants depends on their folder, so that `dvc exp run` can add one.
     pooled = [name for name in step.inputs if STEPS[name].each in (DETECTOR, SEGMENTER) and not step.each]
     params += [STEPS[name].each for name in pooled]
     deps = [f"{_folder(source)}/{MANIFEST}" for source in graph.inputs(stage) if source.name not in pooled]
     out = {_folder(stage): {"persist": True}} if step.reuses_output else _folder(stage)
-    body = {
+    return {
         "desc": step.about,
         "cmd": f"tubergrade step {stage}",
-        "deps": [*deps, *(f"data/{name}" for name in pooled)] if step.inputs else [f"data/raw/{item}"],
+        "deps": [*deps, *(f"data/{name}" for name in pooled)] if step.inputs else [f"data/raw/{stage.item}"],
         "params": [*params, {CODE: [key]}],
         "outs": [out, *([{LEDGER: {"cache": False, "persist": True}}] if step.name == "split" else [])],
     }
-    if step.each is None:
-        return body
-    return {"foreach": graph.items[BATCH] if step.each == BATCH else f"${{{step.each}}}", "do": body}
 
 
 def _folder(stage: Stage) -> str:
-    return f"data/{stage.name}/{stage.item}".rstrip("/")
+    return Outputs(Path()).folder(stage.name, stage.item).as_posix()
 
 
 def as_yaml(value: Any, indent: str = "") -> str:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from tubergrade.names import STUDIED
+
 BATCH, DETECTOR, SEGMENTER = "batch", "train_detector", "train_segmenter"
-PROMOTE = "promote"
+PROMOTE, STUDY = "promote", "study"
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ _TABLE = (
     ),
     # No DVC stage, so that an experiment cannot move the champion.
     Step(PROMOTE, "The model that `grade` uses: the best variants, if they pass the gate", None, ("compare",)),
+    # It also reads its trainings' outputs.
+    Step(STUDY, "One of the papers' experiments: its table, its plots and its pictures", STUDY, ("split",), True),
 )
 STEPS = {step.name: step for step in _TABLE}
 
@@ -86,19 +90,39 @@ class Stage:
     def step(self) -> Step:
         return STEPS[self.name]
 
+    @property
+    def in_study(self) -> bool:
+        """Then only a study runs it, and it never becomes a candidate."""
+        return self.name == STUDY or STUDIED in self.item
+
 
 class Graph:
     """A workspace's stages, each after those that it reads."""
 
-    def __init__(self, batches: Sequence[str], detectors: Iterable[str], segmenters: Iterable[str]) -> None:
+    def __init__(
+        self,
+        batches: Sequence[str],
+        detectors: Iterable[str],
+        segmenters: Iterable[str],
+        studies: Mapping[str, Sequence[Stage]],
+    ) -> None:
+        """`studies` gives each one's trainings."""
         self.items = {None: [""], BATCH: list(batches), DETECTOR: list(detectors), SEGMENTER: list(segmenters)}
-        self.stages = [stage for name in STEPS for stage in self.of(name)]
+        self.items[STUDY] = list(studies)
+        self._studied = {
+            name: [Stage(step.name, own.item) for own in trainings for step in _TABLE if step.each == own.name]
+            for name, trainings in studies.items()
+        }
+        studied = dict.fromkeys(stage for own in self._studied.values() for stage in own)
+        self.stages = [s for name in STEPS for s in (*self.of(name), *(own for own in studied if own.name == name))]
 
     def of(self, name: str) -> list[Stage]:
+        """Without the studies' trainings."""
         return [Stage(name, item) for item in self.items[STEPS[name].each]]
 
     def inputs(self, stage: Stage) -> list[Stage]:
         own = [Stage(name, stage.item) for name in stage.step.inputs if STEPS[name].each == stage.step.each]
+        own += self._studied[stage.item] if stage.name == STUDY else []
         return own + [s for name in stage.step.inputs if STEPS[name].each != stage.step.each for s in self.of(name)]
 
     def upstream(self, stages: Iterable[Stage]) -> set[Stage]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tubergrade.files import hash_file, read_json
+from tubergrade.names import STUDIED
 
 MANIFEST, METRICS, CURVE, TABLE = "manifest.json", "metrics.json", "curve.csv", "table.md"
 PREVIEW, MISTAKES = "preview.jpg", "worst_mistakes.jpg"
@@ -22,7 +23,8 @@ class Outputs:
     root: Path
 
     def folder(self, step: str, item: str = "") -> Path:
-        return self.root / "data" / step / item
+        # A study's trainings lie apart, since `compare` depends on the whole folder of variants.
+        return self.root / "data" / ("studied" if STUDIED in item else "") / step / item
 
     def summary(self, step: str, item: str = "") -> Summary:
         return read_json(self.folder(step, item) / MANIFEST)["summary"]

@@ -3,6 +3,7 @@
 import difflib
 import io
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -19,6 +20,8 @@ from tubergrade.matting.settings import MatteSettings
 from tubergrade.promotion.settings import GateSettings
 from tubergrade.segmentation.settings import SegmenterRecipe
 from tubergrade.settings import Settings
+from tubergrade.studies.catalogue import STUDIES
+from tubergrade.studies.settings import RECIPES, StudySettings, Training, trainings_of, variants_of
 
 PARAMS = "params.yaml"
 FORMAT = 2
@@ -38,6 +41,12 @@ class Params(Settings):
     train_segmenter: Annotated[dict[Variant, SegmenterRecipe], Field(min_length=1)]
     promote: GateSettings = Field(default_factory=GateSettings)
     grade: Rules = Field(default_factory=Rules)
+    study: dict[str, StudySettings] = Field(default_factory=dict)
+
+    @cached_property
+    def trainings(self) -> dict[str, list[Training]]:
+        """Each study's."""
+        return {name: trainings_of(name, settings) for name, settings in self.study.items()}
 
 
 def read_params(path: Path) -> Params:
@@ -68,7 +77,7 @@ def edit_params(path: Path, changes: Mapping[str, Any]) -> None:
             if not isinstance(section, dict):
                 raise TubergradeError(f"{key} cannot be set: {parent} is a value in {PARAMS}, not a section")
         section[last] = value
-        if value is None and parents in (["train_detector"], ["train_segmenter"]):
+        if value is None and parents in (["train_detector"], ["train_segmenter"], ["study"]):
             del section[last]
     text = io.StringIO()
     yaml.dump(document, text)
@@ -103,7 +112,20 @@ def _load(path: Path, yaml: YAML) -> dict[str, Any]:
 def _validated(document: dict[str, Any]) -> Params:
     if isinstance(document.get("format"), int) and document["format"] > FORMAT:
         raise TubergradeError("this workspace was made by a newer tubergrade; upgrade this one")
-    return _checked(Params, document, PARAMS)
+    params = _checked(Params, document, PARAMS)
+    for name, settings in params.study.items():
+        _check_study(name, settings)
+    return params
+
+
+def _check_study(name: str, settings: StudySettings) -> None:
+    if name not in STUDIES:
+        raise TubergradeError(f"{PARAMS}: study.{name}: no such study; there are {', '.join(STUDIES)}")
+    variants = variants_of(name, settings)
+    if STUDIES[name].kind and not variants:
+        raise TubergradeError(f"{PARAMS}: study.{name}.variants leaves out every variant; keep one")
+    for variant, keys in variants.items():
+        _checked(RECIPES[str(STUDIES[name].kind)], keys, f"{PARAMS}: the recipe of {variant} in study.{name}")
 
 
 def _checked(kind: type[Section], document: dict[str, Any], file: str) -> Section:

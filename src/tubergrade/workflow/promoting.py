@@ -46,11 +46,9 @@ def _assemble(workspace: Workspace) -> Path:
 
 
 def _judge(workspace: Workspace, candidate: Path, record: dict[str, Any]) -> Verdict:
-    params = workspace.params()
+    params, entry = workspace.params(), record["versions"][str(record["champion"])]
     # After a new split.seed, the champion has been trained on some of today's held-out photos.
-    ledger = Ledger.read(
-        workspace.root / LEDGER, record["versions"][str(record["champion"])].get("seed", params.split.seed)
-    )
+    ledger = Ledger.read(workspace.root / LEDGER, entry.get("seed", params.split.seed))
     held_out = outlined_sides(workspace, workspace.batches())
     sides = {
         side: [s for s, then in zip(own, ledger.sides(own), strict=True) if then not in ("train", WITHHELD)] or own
@@ -58,7 +56,9 @@ def _judge(workspace: Workspace, candidate: Path, record: dict[str, Any]) -> Ver
     }
     assigned = read_json(workspace.folder("split") / ASSIGNMENTS)
     groups, kinds = [assigned[sample.name]["group"] for sample in sides["val"]], len(params.convert.defects)
-    verdict = judge(candidate, champion_folder(workspace), sides, groups, kinds, params.promote)
+    verdict = judge(
+        candidate, champion_folder(workspace), sides, groups, kinds, entry.get("batches", ()), params.promote
+    )
     return {"key": gate_key(workspace), "against": record["champion"], **verdict}
 
 
@@ -71,5 +71,5 @@ def _keep(workspace: Workspace, staging: Path, versions: dict[str, Any], verdict
     models.mkdir(exist_ok=True)
     track(workspace, staging.rename(models / str(version)))
     versions[str(version)] = {key: chosen[key] for key in ("candidate", "detector", "segmenter", "dataset")}
-    versions[str(version)]["seed"] = params.split.seed
+    versions[str(version)] |= {"seed": params.split.seed, "batches": workspace.batches()}
     return version

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from mlflow.entities import Run
@@ -39,7 +40,7 @@ def _dataset_run(store: Store, outputs: Outputs) -> Run:
         counts = [
             (key, value, 0) for key, value in (split | outputs.summary("audit")).items() if isinstance(value, int)
         ]
-        tags = {"dataset": split["dataset"], "test_set": split["test_set"], **_commit(outputs)}
+        tags = {"dataset": split["dataset"], "test_set": split["test_set"], **commit_tags(outputs)}
         store.log(run, {}, counts, [outputs.folder("audit") / _AUDIT], tags | {"tubergrade.audit": version})
     return run
 
@@ -51,13 +52,8 @@ def _training_run(store: Store, outputs: Outputs, stage: Stage) -> Run:
     )
     run = store.run(_EXPERIMENTS[stage.name], f"{stage.item}-{key[:6]}", key)
     if "variant" not in run.data.tags:
-        with (folder / CURVE).open(encoding="utf-8") as file:
-            curve = [
-                (name, float(row[name]), int(row["epoch"])) for row in csv.DictReader(file) for name in list(row)[1:]
-            ]
-        files = [path for path in folder.iterdir() if path.name != MANIFEST]
-        recipe = outputs.summary(stage.name, stage.item)["recipe"]
-        store.log(run, recipe, curve, files, {**_commit(outputs), "variant": stage.item})
+        recipe, tags = outputs.summary(stage.name, stage.item)["recipe"], commit_tags(outputs)
+        store.log(run, recipe, curve_metrics(outputs, stage), files_in(folder), tags | {"variant": stage.item})
     return run
 
 
@@ -67,13 +63,22 @@ def _add_evaluation(store: Store, outputs: Outputs, stage: Stage, run: Run) -> N
         return
     folder, summary = outputs.folder(stage.name, stage.item), outputs.summary(stage.name, stage.item)
     exported = outputs.folder(stage.step.inputs[0], stage.item)
-    files = [path for place in (folder, exported) for path in place.iterdir() if path.name != MANIFEST]
+    files = [*files_in(folder), *files_in(exported)]
     tags = {key: summary[key] for key in ("dataset", "test_set")}
     tags["mlflow.note.content"] = f"[The dataset's audit]({store.link(_dataset_run(store, outputs), _AUDIT)})"
-    store.log(run, {}, _metrics(read_json(folder / METRICS)), files, tags | {"tubergrade.evaluation": version})
+    store.log(run, {}, score_metrics(read_json(folder / METRICS)), files, tags | {"tubergrade.evaluation": version})
 
 
-def _metrics(scores: dict[str, Any]) -> Iterator[tuple[str, float, int]]:
+def files_in(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if path.name != MANIFEST]
+
+
+def curve_metrics(outputs: Outputs, stage: Stage) -> list[tuple[str, float, int]]:
+    with (outputs.folder(stage.name, stage.item) / CURVE).open(encoding="utf-8") as file:
+        return [(name, float(row[name]), int(row["epoch"])) for row in csv.DictReader(file) for name in list(row)[1:]]
+
+
+def score_metrics(scores: dict[str, Any]) -> Iterator[tuple[str, float, int]]:
     """`val_` names belong to the curves, so the exported model's validation figures are `exported_val_`."""
     for side, prefix in (("val", "exported_val"), ("test", "test")):
         figures = scores.pop(side)
@@ -84,6 +89,6 @@ def _metrics(scores: dict[str, Any]) -> Iterator[tuple[str, float, int]]:
     yield from ((name, value, 0) for name, value in scores.items())
 
 
-def _commit(outputs: Outputs) -> dict[str, str]:
+def commit_tags(outputs: Outputs) -> dict[str, str]:
     commit, edited = commit_of(outputs.root)
     return {"mlflow.source.git.commit": commit, "uncommitted_changes": str(edited).lower()}

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import threading
 import time
 from collections.abc import Iterator
@@ -12,21 +11,22 @@ from pathlib import Path
 import psutil
 from ruamel.yaml import YAML, YAMLError
 
+from tubergrade.files import write_text
+
 OWNER = "TUBERGRADE_OWNER"  # the process that asked DVC for a stage
-_LOCK, _COPY, _CLAIMS = "dvc.lock", ".tubergrade/dvc.lock.before", ".dvc/tmp/rwlock"
+_CLAIMS = ".dvc/tmp/rwlock"
+_COPIES = {"dvc.lock": ".tubergrade/dvc.lock.before", "studies/dvc.lock": ".tubergrade/studies.lock.before"}
 
 
 @contextmanager
 def lock_copied(root: Path) -> Iterator[None]:
-    """The copy stays unless DVC ends well."""
-    partial = root / f"{_COPY}.partial"
-    if (root / _LOCK).exists():
-        shutil.copyfile(root / _LOCK, partial)
-    else:
-        partial.write_text("schema: '2.0'\n")
-    partial.replace(root / _COPY)
+    """The copies stay unless DVC ends well."""
+    copies = {root / lock: root / copy for lock, copy in _COPIES.items() if (root / lock).with_suffix(".yaml").exists()}
+    for lock, copy in copies.items():
+        write_text(copy, lock.read_text("utf-8") if lock.exists() else "schema: '2.0'\n")
     yield
-    (root / _COPY).unlink()
+    for copy in copies.values():
+        copy.unlink()
 
 
 def dvc_at_work(root: Path) -> bool:
@@ -50,10 +50,10 @@ def repair(root: Path) -> None:
         time.sleep(0.2)
     if not re.fullmatch(rb'\{("\w+": \{\}(, )?)*\}', _claims(root)):
         (root / _CLAIMS).unlink()
-    if (root / _COPY).exists():
-        if not _is_valid(root / _LOCK):
-            (root / _COPY).replace(root / _LOCK)
-        (root / _COPY).unlink(missing_ok=True)
+    for lock, copy in ((root / lock, root / copy) for lock, copy in _COPIES.items()):
+        if copy.exists() and lock.parent.exists() and not _is_valid(lock):
+            copy.replace(lock)
+        copy.unlink(missing_ok=True)
     # A pointer's last line is its path. Without a pointer, the folder is tracked again.
     for pointer in (*root.glob("data/raw/*.dvc"), *root.glob("models/*.dvc")):
         if (

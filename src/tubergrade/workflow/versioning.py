@@ -13,6 +13,7 @@ from typing import Any, Literal
 import psutil
 
 from tubergrade.errors import TubergradeError
+from tubergrade.workflow.dvcfile import address
 from tubergrade.workflow.graph import PROMOTE, Graph, Stage
 from tubergrade.workflow.recovery import OWNER, lock_copied
 from tubergrade.workflow.workspace import Workspace
@@ -40,7 +41,7 @@ def changes(workspace: Workspace, graph: Graph) -> dict[Stage, str]:
     """The stages that `dvc status` calls changed, and what changed."""
     with repository(workspace.root) as repo:
         status = repo.status()
-    reasons = {stage: _reason(workspace, stage, status[str(stage)]) for stage in graph.stages if str(stage) in status}
+    reasons = {own: _reason(workspace, own, status[address(own)]) for own in graph.stages if address(own) in status}
     if models := _changed_models(status):
         reasons[Stage(PROMOTE)] = f"changed: {', '.join(models)}"
     return reasons
@@ -110,7 +111,7 @@ def reproduce(workspace: Workspace, stage: Stage) -> None:
     """Run `dvc repro` for the stage, and for whatever it needs."""
     error_file = workspace.scratch / "error.txt"
     error_file.unlink(missing_ok=True)
-    command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro", str(stage)]
+    command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro", address(stage)]
     environment = tools_environment() | {ERROR_FILE: str(error_file), OWNER: str(os.getpid())}
     # Steps report on stderr; stdout has only DVC's advice on git.
     with lock_copied(workspace.root):

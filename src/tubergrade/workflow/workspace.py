@@ -12,11 +12,12 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from tubergrade.detection.settings import DetectorExport
 from tubergrade.errors import TubergradeError
 from tubergrade.files import hash_file, hash_value, write_text
 from tubergrade.workflow.code import CODE, code_hash
-from tubergrade.workflow.dvcfile import DVC_FILE, as_yaml, describe
-from tubergrade.workflow.graph import PROMOTE, STEPS, Graph, Stage
+from tubergrade.workflow.dvcfile import DVC_FILE, STUDIES_FILE, as_yaml, describe, describe_studies
+from tubergrade.workflow.graph import DETECTOR, PROMOTE, SEGMENTER, STEPS, Graph, Stage
 from tubergrade.workflow.outputs import Outputs
 from tubergrade.workflow.params import PARAMS, Params, read_params
 from tubergrade.workflow.recovery import dvc_at_work, repair
@@ -60,10 +61,15 @@ class Workspace(Outputs):
         return names
 
     def graph(self, params: Params) -> Graph:
-        return Graph(self.batches(), params.train_detector, params.train_segmenter)
+        studies = {name: [Stage(f"train_{t.kind}", t.name) for t in own] for name, own in params.trainings.items()}
+        return Graph(self.batches(), params.train_detector, params.train_segmenter, studies)
 
     def settings(self, stage: Stage, params: Params) -> Any:
         """The stage's own part of the params, if it has one."""
+        if stage.in_study and stage.name in (DETECTOR, SEGMENTER):
+            return next(t.recipe for own in params.trainings.values() for t in own if t.name == stage.item)
+        if stage.in_study and stage.name == "export_detector":
+            return DetectorExport(int8=False)  # so that all are scored and timed alike
         section = getattr(params, stage.name) if stage.step.has_params else None
         return section[stage.item] if isinstance(section, dict) else section
 
@@ -98,6 +104,10 @@ class Workspace(Outputs):
         graph = self.graph(params)
         self.sync_code(params, graph)
         self._write(DVC_FILE, f"{_GENERATED}{as_yaml(describe(graph))}\n")
+        if params.study:
+            self._write(STUDIES_FILE, f"{_GENERATED}{as_yaml(describe_studies(graph))}\n")
+        else:
+            (self.root / STUDIES_FILE).unlink(missing_ok=True)
         home = self.dagster_home
         self._write(home / "dagster.yaml", (self.root / "dagster.yaml").read_text("utf-8"))
         env = self.root / ".env"
@@ -109,7 +119,7 @@ class Workspace(Outputs):
         versions: dict[str, Any] = {}
         for name, step in STEPS.items():
             if name == step.each:
-                versions[name] = {stage.item: self.code_version(stage, params) for stage in graph.of(name)}
+                versions[name] = {s.item: self.code_version(s, params) for s in graph.stages if s.name == name}
             elif name != PROMOTE:
                 versions[name] = self.code_version(Stage(name), params)
         self._write(CODE, f"# The code that each step runs, as hashes.\n{_GENERATED}{as_yaml(versions)}\n")

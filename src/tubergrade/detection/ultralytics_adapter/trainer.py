@@ -1,5 +1,6 @@
 """Ultralytics' trainer, fed with samples. It reads no label file, and writes nothing beside the images."""
 
+import math
 import random
 import tempfile
 from collections.abc import Sequence
@@ -11,17 +12,20 @@ import cv2
 import numpy as np
 import torch
 from ultralytics.data import YOLODataset
+from ultralytics.data.build import InfiniteDataLoader
 from ultralytics.models.yolo.detect import DetectionTrainer
 
 from tubergrade import training
-from tubergrade.datasets.samples import Sample
+from tubergrade.datasets.samples import Sample, spread
+from tubergrade.detection.anchors import AnchorHead, fit_anchors
 from tubergrade.detection.settings import DetectorRecipe
-from tubergrade.detection.small import SmallBody
 from tubergrade.detection.ultralytics_adapter.models import Detector
 from tubergrade.images import Array, fit, read_rgb
 from tubergrade.parallel import cores, each
 from tubergrade.progress import Progress
 from tubergrade.thrift import set_training
+
+_LEAST_CHECKED = 100  # validation images, where epochs are cut short
 
 
 def train(
@@ -34,6 +38,11 @@ def train(
     device = training.pick_device(recipe.device)
     torch.manual_seed(recipe.seed)
     detector = training.prepare(Detector(recipe, len(classes)), device)
+    if isinstance(detector.head, AnchorHead):
+        detector.head.anchors.copy_(torch.from_numpy(fit_anchors(samples["train"], recipe)))
+    if recipe.images_per_epoch:
+        # Else choosing the checkpoint could take longer than the epoch.
+        samples = samples | {"val": list(spread(samples["val"], max(_LEAST_CHECKED, recipe.images_per_epoch // 8)))}
     if start:
         training.start_from(detector, start)
     with tempfile.TemporaryDirectory() as scratch:
@@ -116,6 +125,13 @@ class _Samples(YOLODataset):
         ]
 
 
+class _Shortened(InfiniteDataLoader):
+    steps: int
+
+    def __len__(self) -> int:
+        return self.steps
+
+
 class _Trainer(DetectionTrainer):
     def __init__(
         self,
@@ -150,10 +166,16 @@ class _Trainer(DetectionTrainer):
         options = {"batch_size": batch, "augment": mode == "train", "rect": mode == "val", **fixed}
         return _Samples(self._samples[mode], self._classes, **options)
 
+    def get_dataloader(self, dataset_path: str, batch_size: int, rank: int, mode: str) -> InfiniteDataLoader:
+        loader = super().get_dataloader(dataset_path, batch_size, rank, mode)
+        if mode == "train" and (images := self.model.recipe.images_per_epoch):
+            loader.steps, loader.__class__ = min(len(loader), math.ceil(images / batch_size)), _Shortened
+        return loader
+
     def build_optimizer(self, *arguments: Any, **options: Any) -> torch.optim.Optimizer:
         optimizer = super().build_optimizer(*arguments, **options)
-        recipe, body = self.model.recipe, self.model.model[0]
-        pretrained = set(body.backbone.parameters()) if isinstance(body, SmallBody) else set()
+        recipe, backbone = self.model.recipe, self.model.pretrained_backbone
+        pretrained = set() if backbone is None else set(backbone.parameters())
         optimizer.param_groups = [
             group | {"params": own, "lr": group["lr"] * share, "fused": True}
             for group in optimizer.param_groups
@@ -171,7 +193,7 @@ class _Trainer(DetectionTrainer):
     def _model_train(self) -> None:
         # Average about the last fifth of the steps; Ultralytics' ramp averages next to none of a short run.
         self.ema.decay = lambda steps: min(0.9999, steps / (steps + 5))
-        set_training(self.model, self.model.model[0].backbone if self.model.recipe.freezes else None)
+        set_training(self.model, self.model.pretrained_backbone if self.model.recipe.freezes else None)
 
     def _handle_nan_recovery(self, epoch: int) -> bool:
         training.require_finite(float(sum(self.tloss.values())), epoch + 1)

@@ -1,6 +1,6 @@
 train_detector:
   paper:  # the recipe of doi:10.3389/fpls.2025.1527508
-    model: yolov5su-ca-aa
+    model: yolov5s-ca-aa
     pretrained: false  # or name a file of COCO weights, as in `weights: yolov5su.pt`
     image_size: 640
     min_tuber_size: 0

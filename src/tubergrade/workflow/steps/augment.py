@@ -40,7 +40,9 @@ def _write(job: Job, side: str, settings: AugmentSettings) -> int:
     out, fresh, last = job.out / side, job.cache / side, job.folder("augment", side)
     # Without metadata, so that correcting it retrains nothing.
     samples = [replace(sample, metadata={}) for sample in side_of(job, side)]
-    keyed = [(hash_value([repr(replace(s, image=Path(), mask=None)), s.mask and hash_file(s.mask)]), s) for s in samples]
+    keyed = [
+        (hash_value([repr(replace(s, image=Path(), mask=None)), s.mask and hash_file(s.mask)]), s) for s in samples
+    ]
     for folder in (out / "images", fresh, *[out / "masks"] * any(sample.mask for sample in samples)):
         folder.mkdir(parents=True, exist_ok=True)
 

@@ -1,13 +1,13 @@
 """Export a detector, in INT8 if validation shows that it costs little, and choose its threshold on validation."""
 
-import numpy as np
+from functools import partial
 
 from tubergrade.datasets.samples import spread
 from tubergrade.detection.metrics import best_threshold
 from tubergrade.detection.scoring import Outcome, detect, figures
-from tubergrade.detection.settings import DetectorExport, DetectorRecipe
+from tubergrade.detection.settings import TWO_STAGE, DetectorExport, DetectorRecipe
 from tubergrade.detection.ultralytics_adapter.models import Detector, Exportable
-from tubergrade.exporting import CHECKED_PHOTOS, parity, write_onnx
+from tubergrade.exporting import CHECKED_PHOTOS, parity, rows_difference, write_onnx
 from tubergrade.grading.cards import DetectorCard
 from tubergrade.grading.finder import NETWORK, Finder, network_input
 from tubergrade.images import Array, read_rgb
@@ -31,9 +31,9 @@ def run(job: Job, settings: DetectorExport) -> Summary:
 
     finder = Finder(job.out, many=True)
     inputs = _inputs(job, "val", CHECKED_PHOTOS, card)
-    same = parity(network, finder.network, inputs, lambda rows: np.c_[rows[:, :4] / card.image_size, rows[:, 4:]])
+    same = parity(network, finder.network, inputs, partial(rows_difference, card))
     outcomes, summary = detect(finder, val), {"parameters": trained["parameters"], "precision": "float32"}
-    if settings.int8:
+    if settings.int8 and recipe.model != TWO_STAGE:
         from tubergrade.quantizing import quantize
 
         original = (job.out / NETWORK).read_bytes()

@@ -1,0 +1,1 @@
+"""The papers' experiments: which variants each compares, their scores with intervals, and the report."""

@@ -1,0 +1,98 @@
+"""Each study's variants, and the two budgets that they can be trained at."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Keys = dict[str, Any]  # of a recipe
+
+
+@dataclass(frozen=True)
+class Study:
+    question: str
+    kind: Literal["detector", "segmenter"] | None = None  # what it trains
+    variants: dict[str, Keys] = field(default_factory=dict)  # the first is the one that the others are held against
+    small: Keys = field(default_factory=dict)  # the budget for two cores
+
+
+# The `paper` profile's recipes, for a GPU.
+FULL: dict[str, Keys] = {
+    "detector": {
+        "image_size": 640,
+        "min_tuber_size": 0,
+        "epochs": 100,
+        "optimizer": "SGD",
+        "lr": 0.01,
+        "momentum": 0.937,
+        "weight_decay": 0.0005,
+        "mosaic": 1.0,
+        "zoom": 0.5,
+    },
+    "segmenter": {"image_size": 512, "epochs": 50, "tubers_per_epoch": 2000, "batch_size": 4, "lr": 0.0001},
+}
+# Their weights are not timm's, which are all that the small budget downloads.
+PRETRAINED_IN_FULL = ("unet-shufflenetv2", "segformer")
+
+_YOLOV5S = {"image_size": 128, "min_tuber_size": 0, "epochs": 8, "images_per_epoch": 2000, "lr": 0.002}
+_DETECTORS = _YOLOV5S | {"epochs": 4, "images_per_epoch": 800, "lr": 0.001}
+_SEGMENTERS = {"image_size": 96, "epochs": 4, "tubers_per_epoch": 320, "batch_size": 8, "lr": 0.0005}
+
+_LINE_DETECTOR = {"model": "timm-yolo", "backbone_lr_share": 0.25, "class_loss": 1.0}
+_LINE_SEGMENTER = {"model": "timm-unet", "backbone": "mobilenetv3_small_100.lamb_in1k"}
+
+
+def _yolo(model: str, box_loss: str = "giou") -> Keys:
+    return {"model": model, "pretrained": False, "box_loss": box_loss}
+
+
+def _named(*models: str) -> dict[str, Keys]:
+    return {model: {"model": model} | ({"pretrained": False} if model == "unet" else {}) for model in models}
+
+
+STUDIES = {
+    "detector-ablation": Study(
+        "What do Coordinate Attention (ca), and ASFF with ASPP (aa), add to YOLOv5s?",
+        "detector",
+        {model: _yolo(model) for model in ("yolov5s", "yolov5s-ca", "yolov5s-aa", "yolov5s-ca-aa")},
+        _YOLOV5S,
+    ),
+    "box-loss": Study(
+        "Which box loss trains YOLOv5s best? Each loss has its own scale, so a lower curve is no better box.",
+        "detector",
+        {loss: _yolo("yolov5s", loss) for loss in ("giou", "ciou", "alpha-iou")},
+        _YOLOV5S,
+    ),
+    "detectors": Study(
+        "How does the first paper's detector compare with others?",
+        "detector",
+        {
+            "yolov5s": _yolo("yolov5s"),
+            "faster-rcnn": {"model": "faster-rcnn", "backbone_lr_share": 0.25},
+            "yolov6": _yolo("yolov6"),
+            "yolox": _yolo("yolox"),
+            "yolov7": _yolo("yolov7", "ciou"),
+            "yolov5s-ca-aa": _yolo("yolov5s-ca-aa", "alpha-iou"),
+            "line": _LINE_DETECTOR,
+        },
+        _DETECTORS,
+    ),
+    "segmenter-ablation": Study(
+        "What do the encoder and CBAM add to a U-Net?",
+        "segmenter",
+        _named("unet", "unet-vgg", "unet-shufflenetv2", "unet-mobilenetv3", "unet-vgg-cbam"),
+        _SEGMENTERS,
+    ),
+    "segmenters": Study(
+        "How does the second paper's segmenter compare with others?",
+        "segmenter",
+        _named("unet-vgg-cbam", "pspnet-resnet50", "pspnet-mobilenetv2", "fcn", "deeplabv3plus", "segnet", "segformer")
+        | {"line": _LINE_SEGMENTER},
+        _SEGMENTERS,
+    ),
+    "outlines": Study("Which method best finds a tuber's outline from its box?"),
+    "light": Study(
+        "How well is the damage ratio measured in each light?",
+        "segmenter",
+        _named("unet-vgg-cbam") | {"line": _LINE_SEGMENTER},
+        _SEGMENTERS,
+    ),
+}

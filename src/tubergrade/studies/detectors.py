@@ -1,0 +1,86 @@
+"""Detectors side by side, with the first paper's columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tubergrade.datasets.samples import Sample, spread
+from tubergrade.detection import metrics
+from tubergrade.detection.scoring import Outcome, detect
+from tubergrade.drawing import Mark, colour_of, draw, draw_sample
+from tubergrade.geometry import bounds
+from tubergrade.grading.cards import DetectorCard
+from tubergrade.grading.finder import Finder
+from tubergrade.images import Array, read_rgb
+from tubergrade.studies.entrants import Entrant, untrained
+from tubergrade.studies.estimates import Scorer, median_of
+from tubergrade.studies.report import SHOWN, SIDE, Report, Row, against_first
+from tubergrade.timing import timings
+
+_COLUMNS = ("P", "R", "F1", "mAP50", "mAP50-95")
+_DRAWN = 12  # boxes on one picture; an untrained model gives hundreds
+
+
+def compare_detectors(entrants: Sequence[Entrant], test: Sequence[Sample], groups: Sequence[str]) -> Report:
+    classes = DetectorCard.read(entrants[0].exports[0]).classes
+    pictures = {"labels": [draw_sample(sample, classes, SIDE) for sample in spread(test, SHOWN)]}
+    rows: list[Row] = []
+    by_class: list[Row] = []
+    for entrant in entrants:
+        scorers = []
+        for folder in entrant.exports:
+            outcomes = detect(finder := Finder(folder, many=True), test)
+            scorers.append(scorer_of(outcomes, finder.card))
+            pictures.setdefault(entrant.variant, [_picture(own, finder.card) for own in spread(outcomes, SHOWN)])
+        found = entrant.estimates(scorers, groups)
+        rate = median_of([1000 / ms for ms in _timings(Finder(entrant.exports[0]), test)])
+        rows.append(entrant.facts | {name: found[name] for name in _COLUMNS} | entrant.size | {"photos a second": rate})
+        by_class += [
+            {
+                "variant": entrant.variant,
+                "class": name,
+                **{column: found[f"{column}/{name}"] for column in _COLUMNS[:4]},
+            }
+            for name in classes
+            if f"P/{name}" in found
+        ]
+    notes = [
+        "Scores are in per cent. P, R and F1 are at each model's threshold from validation, averaged over classes."
+    ]
+    return Report(against_first(rows, "mAP50"), "mAP50", pictures, notes + untrained(rows, "mAP50"), by_class)
+
+
+def scorer_of(outcomes: Sequence[Outcome], card: DetectorCard) -> Scorer:
+    """The evaluator's figures, for each class and over all."""
+    pairs = [(outcome.by_class, outcome.true) for outcome in outcomes]
+    rankings = [metrics.Ranking(pairs, label) for label in range(len(card.classes))]
+    counts = np.stack([metrics.confusion([outcome.kept(card)], len(rankings)) for outcome in outcomes], -1).astype(
+        float
+    )
+
+    def scores(weights: Array) -> dict[str, float]:
+        at_threshold = metrics.precision_recall_f1(counts @ weights)
+        classes = {
+            f"/{name}": [*at_threshold[:, label], curves[0].mean(), curves.mean()]
+            for label, name in enumerate(card.classes)
+            if (curves := rankings[label].curves(weights)) is not None
+        }
+        means = {"": np.mean(list(classes.values()) or [[np.nan] * len(_COLUMNS)], 0)}
+        return {
+            column + suffix: 100 * value
+            for suffix, own in (means | classes).items()
+            for column, value in zip(_COLUMNS, own, strict=True)
+        }
+
+    return scores
+
+
+def _timings(finder: Finder, samples: Sequence[Sample]) -> list[float]:
+    return timings(lambda rgb, _: finder.find(rgb), samples)
+
+
+def _picture(outcome: Outcome, card: DetectorCard) -> Array:
+    found = outcome.kept(card)[0][:_DRAWN]
+    pairs = zip(found.corners, found.classes, strict=True)
+    marks = [Mark(bounds(box), card.classes[label], colour_of(label)) for box, label in pairs]
+    return draw(read_rgb(outcome.sample.image), SIDE, marks[::-1])

@@ -1,0 +1,105 @@
+"""The damage ratio at five light levels: those that metadata.csv records, or else simulated ones."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from tubergrade.datasets.samples import Sample, spread
+from tubergrade.errors import TubergradeError
+from tubergrade.grading.surveyor import Surveyor
+from tubergrade.images import Array, read_rgb
+from tubergrade.names import fold
+from tubergrade.parallel import each
+from tubergrade.segmentation.scoring import draw_labels, draw_survey, outcome_of
+from tubergrade.studies.entrants import Entrant
+from tubergrade.studies.estimates import Scorer
+from tubergrade.studies.report import SHOWN, SIDE, Report, Row
+
+EXPOSURES = (0.5, 0.75, 1, 1.25, 1.5)
+_COLUMN = re.compile(r"(?<![a-z])(light(ing)?|lux|exposure|illumina(tion|nce))(?![a-z])")
+_MOST_NAMED = 12  # levels that are words
+
+
+@dataclass(frozen=True)
+class Level:
+    name: str
+    samples: Sequence[Sample]
+    exposure: float = 1
+
+    def photo(self, sample: Sample) -> Array:
+        return cv2.convertScaleAbs(read_rgb(sample.image), alpha=self.exposure)
+
+
+def light_levels(test: Sequence[Sample], column: str | None) -> tuple[list[Level], str]:
+    """And a sentence on where they come from."""
+    if chosen := column or next((c for c in sorted({c for s in test for c in s.metadata}) if _COLUMN.search(c)), None):
+        if len(levels := _recorded(test, fold(chosen))) > 1:
+            return levels, f"The light levels are from the column '{chosen}' of metadata.csv."
+        if column:
+            raise TubergradeError(
+                f"the test photos have under two values of '{column}'; correct the study's light_column"
+            )
+    levels = [Level(f"x{exposure:g}, simulated", test, exposure) for exposure in EXPOSURES]
+    return levels, "The light is simulated: each test photo's pixel values are scaled, and clipped at white."
+
+
+def _recorded(test: Sequence[Sample], column: str) -> list[Level]:
+    known = [sample for sample in test if sample.metadata.get(column)]
+    words = pd.Series([fold(sample.metadata[column]) for sample in known])
+    numbers = pd.to_numeric(words, errors="coerce")
+    if numbers.isna().any():
+        if words.nunique() > _MOST_NAMED:
+            raise TubergradeError(
+                f"the column '{column}' of metadata.csv has {words.nunique()} values, such as "
+                f"'{words[numbers.isna()].iloc[0]}'; use plain numbers, or at most {_MOST_NAMED} names"
+            )
+        return [Level(name, [known[i] for i in own.index]) for name, own in words.groupby(words)]
+    bins = pd.qcut(numbers, len(EXPOSURES), False, duplicates="drop") if numbers.nunique() > len(EXPOSURES) else numbers
+    return [
+        Level(" to ".join(f"{end:g}" for end in sorted({own.min(), own.max()})), [known[i] for i in own.index])
+        for _, own in numbers.groupby(bins)
+    ]
+
+
+def compare_light(
+    entrants: Sequence[Entrant], test: Sequence[Sample], groups: Sequence[str], column: str | None
+) -> Report:
+    """Every photo has a defect mask."""
+    group_of = {sample.name: group for sample, group in zip(test, groups, strict=True)}
+    levels, origin = light_levels([sample for sample in test if sample.tubers], column)
+    shown = [(level, spread(level.samples, SHOWN)[-1]) for level in levels]
+    pictures = {"labels": [draw_labels(sample, level.photo(sample), SIDE) for level, sample in shown]}
+    rows: list[Row] = []
+    for entrant in entrants:
+        surveyors = [Surveyor(folder, many=True) for folder in entrant.exports]
+        pictures[entrant.variant] = [draw_survey(s, level.photo(s), surveyors[0], SIDE) for level, s in shown]
+        for level in levels:
+            scorers, own = (
+                [_scorer(surveyor, level) for surveyor in surveyors],
+                [group_of[s.name] for s in level.samples],
+            )
+            rows.append(entrant.facts | {"light": level.name, "photos": len(own)} | entrant.estimates(scorers, own))
+    meaning = (
+        "Figures are in per cent, in the true boxes. The deviation is the standard one, among the tubers. "
+        "Absolute accuracy flatters: the last column is what always answering 0% scores."
+    )
+    return Report(rows, "absolute accuracy", pictures, [origin, meaning])
+
+
+def _scorer(surveyor: Surveyor, level: Level) -> Scorer:
+    ratios = list(each(lambda own: outcome_of(own, level.photo(own), surveyor, None).ratios, level.samples, "measure"))
+    photo_of = np.repeat(np.arange(len(ratios)), list(map(len, ratios)))
+    true, measured = 100 * np.reshape([pair for own in ratios for pair in own], (-1, 2)).T
+    accuracies = 100 - abs(true - measured)
+
+    def scores(weights: Array) -> dict[str, float]:
+        shares = weights[photo_of] / weights[photo_of].sum()
+        mean = shares @ accuracies
+        deviation = np.sqrt(shares @ (accuracies - mean) ** 2)
+        return {"absolute accuracy": mean, "deviation": deviation, "no defect": 100 - shares @ true}
+
+    return scores
