@@ -1,16 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint bench
+.PHONY: demo test test-slow test-overfit lint bench
 
 demo: .venv/installed
 	$(BIN)/tubergrade demo
 
 test: .venv/installed
-	$(BIN)/pytest -m 'not slow'
+	$(BIN)/pytest -m 'not slow and not overfit'
 
 test-slow: .venv/installed
 	$(BIN)/pytest -m slow
+
+test-overfit: .venv/installed
+	$(BIN)/pytest -m overfit
 
 # The two folders that ship inside the package are only there in a built tree, so mypy reads one.
 lint: .venv/installed

@@ -4,7 +4,7 @@ ingest: "b75d0508c6cb19e5"
 convert: "c44a50789184e078"
 matte: "78bf49ee5d089aab"
 split: "0b7e4649eb81853c"
-augment: "200484eeedd407de"
+augment: "9b845799fe4f13e9"
 audit: "63dbec26458954be"
 train_detector:
   small: "f5bb5233ccf821ab"

@@ -1,7 +1,7 @@
 """One asset for each step, or for each of its variants. An asset asks DVC to do the work, and shows the result."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import dagster as dg
 
@@ -13,10 +13,11 @@ from tubergrade.workflow.adding import take_in
 from tubergrade.workflow.champion import awaits_gate
 from tubergrade.workflow.graph import BATCH, PROMOTE, STEPS, Graph, Stage
 from tubergrade.workflow.staleness import stale_stages
-from tubergrade.workflow.versioning import reproduce, restore_models
+from tubergrade.workflow.versioning import has_changed, reproduce, restore_models
 from tubergrade.workflow.workspace import Workspace
 
 RECORD_ONLY = "tubergrade/record_only"  # a run with this tag builds nothing
+FROM_SHELL = {"tubergrade/from_shell": "true"}  # such a run holds the workspace's lock for as long as it lives
 STUDIES = "studies"  # a group of assets
 
 
@@ -45,7 +46,7 @@ def _asset(workspace: Workspace, graph: Graph, stage: Stage, code_version: str) 
         own = Stage(step.name, context.partition_key) if step.each == BATCH else stage
         try:
             with workspace.locked():
-                yield _materialize(workspace, own, context.instance, RECORD_ONLY in context.run.tags)
+                yield _materialize(workspace, own, context.instance, context.run.tags)
         except (TubergradeError, OSError) as error:
             raise dg.Failure(str(error), allow_retries=False) from None
 
@@ -53,18 +54,23 @@ def _asset(workspace: Workspace, graph: Graph, stage: Stage, code_version: str) 
 
 
 def _materialize(
-    workspace: Workspace, stage: Stage, instance: dg.DagsterInstance, record_only: bool
+    workspace: Workspace, stage: Stage, instance: dg.DagsterInstance, tags: Mapping[str, str]
 ) -> dg.MaterializeResult[None]:
     _, graph = workspace.sync()
     if stage not in graph.stages:
         raise TubergradeError(f"{stage} is no longer in this workspace; reload Dagster's definitions")
     staged = Stage("compare") if stage.name == PROMOTE else stage
-    stale = stale_stages(workspace, graph)
-    if record_only and stage in stale:
-        raise TubergradeError(f"{stage} became stale before it was recorded; materialize it")
-    if staged in stale:
+    # A shell's run has just made sure of the stages before this one, and asking again would list every photo.
+    if from_shell := FROM_SHELL.keys() <= tags.keys():
+        due = has_changed(workspace, staged)
+    else:
+        stale = stale_stages(workspace, graph)
+        if RECORD_ONLY in tags and stage in stale:
+            raise TubergradeError(f"{stage} became stale before it was recorded; materialize it")
+        due = staged in stale
+    if due:
         take_in(workspace)
-        reproduce(workspace, staged)
+        reproduce(workspace, staged, alone=from_shell)
     if stage.name == PROMOTE:
         restore_models(workspace)
         if awaits_gate(workspace):

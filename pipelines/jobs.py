@@ -5,7 +5,7 @@ from collections.abc import Collection
 import dagster as dg
 
 from tubergrade.assets.keys import key_of, partition_of
-from tubergrade.assets.stages import STUDIES
+from tubergrade.assets.stages import FROM_SHELL, STUDIES
 from tubergrade.workflow.graph import BATCH, STEPS, Graph, Stage
 
 _PER_BATCH = dg.AssetSelection.assets(*(name for name, step in STEPS.items() if step.each == BATCH))
@@ -17,7 +17,6 @@ TRAIN = dg.define_asset_job(
 STUDY = dg.define_asset_job(
     "run_studies", _POOLED - dg.AssetSelection.groups("models"), description="Every started study"
 )
-FROM_SHELL = {"tubergrade/from_shell": "true"}  # such a run holds the workspace's lock for as long as it lives
 ACTIVE = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 
 

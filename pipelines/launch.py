@@ -10,10 +10,11 @@ from pathlib import Path
 import dagster as dg
 
 from tubergrade.assets.keys import sync_partitions
+from tubergrade.assets.stages import FROM_SHELL
 from tubergrade.assets.versions import Versions
 from tubergrade.errors import TubergradeError
 from tubergrade.pipelines.build import build_definitions
-from tubergrade.pipelines.jobs import FROM_SHELL, close_killed_runs, group_into_runs
+from tubergrade.pipelines.jobs import close_killed_runs, group_into_runs
 from tubergrade.workflow.graph import Graph, Stage
 from tubergrade.workflow.workspace import Workspace
 

@@ -1,55 +1,112 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 from builders import pixels
+from networks import DETECTOR_NAMES
 from safetensors.torch import save_model
 from torchvision.ops import complete_box_iou_loss
 
+from tubergrade import training
+from tubergrade.detection import settings
 from tubergrade.detection.box_losses import alpha_iou_loss
-from tubergrade.detection.settings import PAPER_DETECTORS, DetectorRecipe
+from tubergrade.detection.settings import DETECTORS, DetectorRecipe
 from tubergrade.detection.ultralytics_adapter import models as detectors
 from tubergrade.errors import TubergradeError
-from tubergrade.exporting import parity, write_onnx
+from tubergrade.exporting import parity, planes_difference, rows_difference, write_onnx
+from tubergrade.grading.cards import DetectorCard
 from tubergrade.grading.runtime import Network
 from tubergrade.segmentation import models as segmenters
+from tubergrade.segmentation import segnet
+from tubergrade.segmentation.baselines import _Bins
 from tubergrade.segmentation.settings import SEGMENTERS, SegmenterRecipe
 from tubergrade.thrift import set_training
 
 BARE = {"pretrained": False, "image_size": 64, "epochs": 1}
-STOCK = [f"ultralytics:{family}n" for family in ("yolov5", "yolov8", "yolo11", "yolo12", "yolo26")]
+LARGER = [pytest.param(name, marks=pytest.mark.slow) for name in DETECTORS if name not in DETECTOR_NAMES]
 
 
-@pytest.mark.parametrize("name", ["timm-yolo", *PAPER_DETECTORS, *STOCK])
-def test_every_detector_has_a_loss_and_exports_for_any_size(name, tmp_path):
+def build(name, kinds=3):
+    if name in SEGMENTERS:
+        return segmenters.build(SegmenterRecipe(model=name, **BARE), kinds)
+    return detectors.Detector(DetectorRecipe(model=name, box_loss="alpha-iou", **BARE), kinds)
+
+
+def loss_of(network, tubers=1):
+    images = torch.rand(2, 3, 64, 64)
+    if not isinstance(network, detectors.Detector):
+        return network(images).square().mean()
     from ultralytics.cfg import get_cfg
 
-    detector = detectors.Detector(DetectorRecipe(model=name, box_loss="alpha-iou", **BARE), 3)
-    detector.args = get_cfg()
-    labels = {"cls": torch.ones(1, 1), "bboxes": torch.full((1, 4), 0.5), "batch_idx": torch.zeros(1)}
-    loss, _ = detector.loss({"img": torch.rand(2, 3, 64, 64), **labels})
-    assert loss.isfinite().all() and loss.sum() > 0
-    write_onnx(network := detectors.Exportable(detector).eval(), 64, tmp_path / "a.onnx", any_size=True)
-    exported, rgb = Network(tmp_path / "a.onnx"), pixels(size=(128, 96))
-    rows = exported(rgb)
-    assert rows.shape[1] == 7 and (rows[:, 2:4] > rows[:, :2]).all()
-    assert parity(network, exported, [rgb], lambda out: out)[0]
+    network.args = get_cfg()
+    labels = {"cls": torch.ones(tubers, 1), "bboxes": torch.full((tubers, 4), 0.5), "batch_idx": torch.zeros(tubers)}
+    return network.loss({"img": images, **labels})[0].sum()
 
 
-@pytest.mark.parametrize("name", SEGMENTERS)
-def test_every_segmenter_exports_its_planes(name, tmp_path):
-    network = segmenters.Exportable(segmenters.build(SegmenterRecipe(model=name, **BARE), 2)).eval()
-    write_onnx(network, 64, tmp_path / "a.onnx", any_size=False)
-    exported, rgb = Network(tmp_path / "a.onnx"), pixels(size=(64, 64))
-    assert set(np.unique(exported(rgb)[2])) <= {2, 3}
-    assert parity(network, exported, [rgb], lambda planes: planes[:2])[0]
-    assert not parity(network, lambda image: exported(image) + 0.1, [rgb], lambda planes: planes[:2])[0]
+@pytest.mark.parametrize("name", [*DETECTOR_NAMES, *SEGMENTERS, *LARGER])
+def test_every_model_takes_a_step_and_reloads_and_exports_to_the_same_output(name, tmp_path):
+    torch.manual_seed(0)
+    network, is_detector = training.prepare(build(name), torch.device("cpu")).train(), name in DETECTORS
+    first = next(network.parameters()).detach().clone()
+    (loss := loss_of(network) + loss_of(network, tubers=0)).backward()
+    torch.optim.Adam(network.parameters(), 1e-5).step()
+    assert loss.isfinite() and not torch.equal(first, next(network.parameters()))
+
+    save_model(network, file := tmp_path / "weights")
+    exportable = detectors.Exportable if is_detector else segmenters.Exportable
+    trained, reloaded = (exportable(own).eval() for own in (network, training.load_weights(build(name), file)))
+    # A detector takes any size.
+    rgb, card = pixels(size=(128, 96) if is_detector else (64, 64)), DetectorCard(model=name, classes=[], image_size=64)
+    difference = partial(rows_difference if is_detector else planes_difference, card)
+    with torch.no_grad():
+        assert difference(*(own(torch.tensor(rgb[None])).numpy() for own in (trained, reloaded))) < 1e-4
+    if name in (*DETECTOR_NAMES, *SEGMENTERS):
+        write_onnx(reloaded, 64, file, any_size=is_detector)
+        exported = Network(file)
+        assert exported(rgb).shape[1] == 7 if is_detector else set(np.unique(exported(rgb)[2])) <= {2, 3, 4}
+        assert parity(trained, exported, [rgb], difference)[0]
+        assert not parity(trained, lambda image: exported(image) + 0.5, [rgb], difference)[0]
+    file.unlink()
 
 
-def test_the_papers_blocks_add_about_what_the_paper_says():
-    plain, improved = (detectors.Detector(DetectorRecipe(model=m, **BARE), 6) for m in ("yolov5su", "yolov5su-ca-aa"))
-    assert sum(p.numel() for p in improved.parameters()) - sum(p.numel() for p in plain.parameters()) == pytest.approx(
-        4.9e6, rel=0.15
-    )
+@pytest.mark.parametrize(
+    ("name", "classes", "millions", "within"),
+    [
+        ("yolov5s", 6, 7.0, 0.01),
+        ("yolov5s-ca-aa", 6, 11.9, 0.1),
+        ("yolov6", 80, 17.2, 0.01),  # with its branches merged, as its paper counts
+        ("yolox", 80, 9.0, 0.01),
+        ("unet", 0, 31.0, 0.01),
+        ("segnet", 9, 29.5, 0.01),
+    ],
+)
+def test_a_model_has_its_published_size(name, classes, millions, within):
+    network = build(name, classes)
+    network = detectors.Exportable(network) if name in DETECTORS else network
+    assert sum(own.numel() for own in network.parameters()) / 1e6 == pytest.approx(millions, rel=within)
+
+
+def test_the_exportable_poolings_are_torchs_own():
+    fine = torch.randint(3, (2, 5, 8, 8)).float()
+    pooled, indices = torch.nn.functional.max_pool2d(fine, 2, return_indices=True)
+    unpooled = torch.nn.functional.max_unpool2d(pooled + 1, indices, 2)
+    assert torch.equal(segnet._doubled(pooled + 1) * segnet._first_maxima(fine, pooled), unpooled)
+    assert torch.allclose(_Bins(8, 3)(fine), torch.nn.functional.adaptive_avg_pool2d(fine, 3))
+
+
+def test_a_model_whose_library_is_missing_says_what_to_install(monkeypatch):
+    monkeypatch.setattr(settings, "find_spec", lambda _: None)
+    with pytest.raises(TubergradeError, match=r"`baselines` extra.*pip install"):
+        build("yolox")
+
+
+def test_stock_weights_fill_the_papers_network_but_for_its_new_parts(tmp_path):
+    save_model(stock := build("yolov5su"), file := str(tmp_path / "own.safetensors"))
+    for name in ("yolov5s-ca-aa", "yolov5su-ca-aa"):
+        own = detectors.Detector(DetectorRecipe(model=name, weights=file, **BARE), 3)
+        assert torch.equal(own.model[23].cv3.conv.weight, stock.model[23].cv3.conv.weight)
+    assert torch.equal(own.head.cv2[0][0].conv.weight, stock.head.cv2[0][0].conv.weight)
 
 
 def test_alpha_iou_is_ciou_at_one_and_the_formula_at_three():

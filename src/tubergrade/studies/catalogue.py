@@ -32,9 +32,9 @@ FULL: dict[str, Keys] = {
 # Their weights are not timm's, which are all that the small budget downloads.
 PRETRAINED_IN_FULL = ("unet-shufflenetv2", "segformer")
 
-_YOLOV5S = {"image_size": 128, "min_tuber_size": 0, "epochs": 8, "images_per_epoch": 2000, "lr": 0.002}
+_YOLOV5S = {"image_size": 128, "min_tuber_size": 0, "epochs": 6, "images_per_epoch": 2000, "lr": 0.002}
 _DETECTORS = _YOLOV5S | {"epochs": 4, "images_per_epoch": 800, "lr": 0.001}
-_SEGMENTERS = {"image_size": 96, "epochs": 4, "tubers_per_epoch": 320, "batch_size": 8, "lr": 0.0005}
+_SEGMENTERS = {"image_size": 96, "epochs": 5, "tubers_per_epoch": 320, "batch_size": 8, "lr": 0.0005}
 
 _LINE_DETECTOR = {"model": "timm-yolo", "backbone_lr_share": 0.25, "class_loss": 1.0}
 _LINE_SEGMENTER = {"model": "timm-unet", "backbone": "mobilenetv3_small_100.lamb_in1k"}

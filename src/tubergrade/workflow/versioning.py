@@ -47,6 +47,12 @@ def changes(workspace: Workspace, graph: Graph) -> dict[Stage, str]:
     return reasons
 
 
+def has_changed(workspace: Workspace, stage: Stage) -> bool:
+    """Whatever the stages before it have."""
+    with repository(workspace.root) as repo:
+        return bool(repo.status([address(stage)]))
+
+
 def restore_models(workspace: Workspace) -> None:
     """Bring back what was deleted from a version's folder, or edited there."""
     if pointers := [f"models/{path.name}" for path in workspace.root.glob("models/*.dvc")]:
@@ -107,11 +113,13 @@ def tools_environment() -> dict[str, str]:
     return {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])}
 
 
-def reproduce(workspace: Workspace, stage: Stage) -> None:
-    """Run `dvc repro` for the stage, and for whatever it needs."""
+def reproduce(workspace: Workspace, stage: Stage, alone: bool) -> None:
+    """Run `dvc repro` for the stage and, unless `alone`, for whatever it needs."""
     error_file = workspace.scratch / "error.txt"
     error_file.unlink(missing_ok=True)
     command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro", address(stage)]
+    # The first stage needs the batch's pointer brought up to date.
+    command += ["--single-item"] if alone and stage.step.inputs else []
     environment = tools_environment() | {ERROR_FILE: str(error_file), OWNER: str(os.getpid())}
     # Steps report on stderr; stdout has only DVC's advice on git.
     with lock_copied(workspace.root):

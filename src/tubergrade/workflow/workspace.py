@@ -95,8 +95,11 @@ class Workspace(Outputs):
 
     def raw_state(self, batch: str = "") -> str:
         """Changes whenever a raw file does, without reading any."""
-        paths = (Path(parent, name) for parent, _, names in os.walk(self.folder("raw", batch)) for name in names)
-        return hash_value(sorted((path.name, (stat := path.lstat()).st_size, stat.st_mtime_ns) for path in paths))
+        # With strings, since paths would take most of the time.
+        files = [
+            (name, os.lstat(f"{at}/{name}")) for at, _, names in os.walk(self.folder("raw", batch)) for name in names
+        ]
+        return hash_value(sorted((name, stat.st_size, stat.st_mtime_ns) for name, stat in files))
 
     def sync(self) -> tuple[Params, Graph]:
         """Bring `dvc.yaml`, `code.yaml` and `.env` up to date."""

@@ -22,7 +22,7 @@ from tubergrade.workflow.outputs import PREVIEW, Job, Summary
 @dataclass(frozen=True)
 class _Made:
     samples: list[Sample]
-    hashes: dict[str, str]  # by path
+    files: dict[str, tuple[str, int]]  # by path: its hash, and when it was written
 
 
 def run(job: Job, settings: AugmentSettings) -> Summary:
@@ -46,19 +46,20 @@ def _write(job: Job, side: str, settings: AugmentSettings) -> int:
     for folder in (out / "images", fresh, *[out / "masks"] * any(sample.mask for sample in samples)):
         folder.mkdir(parents=True, exist_ok=True)
 
-    def source(name: str) -> Path:
-        return own if (own := fresh / name).exists() else last / name
+    # With strings, since paths would take most of the time.
+    def source(name: str) -> str:
+        return own if os.access(own := f"{fresh}/{name}", os.F_OK) else f"{last}/{name}"
 
     def intact(made: _Made) -> bool:
         with suppress(FileNotFoundError):
-            return all(hash_file(source(name)) == known for name, known in made.hashes.items())
+            return all(_is_unchanged(source(name), *known) for name, known in made.files.items())
         return False
 
     def linked() -> Iterator[Sample]:
         work = partial(_make, fresh, side == "train", settings)
         for made in remembered(work, keyed, job.cache / f"{side}-{MEMO}", "augment", intact):
-            for name, known in made.hashes.items():
-                _link(source(name), out / name)
+            for name, (known, _) in made.files.items():
+                _link(source(name), f"{out}/{name}")
                 job.hashes[f"{side}/{name}"] = known
             yield from made.samples
 
@@ -68,10 +69,15 @@ def _write(job: Job, side: str, settings: AugmentSettings) -> int:
 def _make(folder: Path, training: bool, settings: AugmentSettings, sample: Sample) -> _Made:
     samples = augment(sample, training, settings, folder)
     names = {path.as_posix() for own in samples for path in (own.image, own.mask) if path}
-    return _Made(samples, {name: hash_file(folder / name) for name in names})
+    return _Made(samples, {name: (hash_file(folder / name), (folder / name).stat().st_mtime_ns) for name in names})
 
 
-def _link(source: Path, target: Path) -> None:
+def _is_unchanged(file: str, known: str, written: int) -> bool:
+    """One that DVC has checked out again has a later time."""
+    return os.lstat(file).st_mtime_ns == written or hash_file(Path(file)) == known
+
+
+def _link(source: str, target: str) -> None:
     try:
         os.link(source, target)
     except OSError:  # some shared and portable disks have no hard links
