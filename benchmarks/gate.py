@@ -28,7 +28,7 @@ def run(scratch: Path) -> Rows:
             "champion's version": record["champion"],
             "objections": len(record["gate"]["objections"]),
         }
-        rows.append({"batch": name, **record["gate"]["table"][0], **outcome})
+        rows += [{"batch": name, **row, **outcome} for row in record["gate"]["table"] if row["figure"][:7] == "overall"]
     return rows
 
 

@@ -10,6 +10,7 @@ from benchmarks.grade import beside_peer
 from tubergrade import Grader
 from tubergrade.images import read_rgb
 from tubergrade.segmentation.scoring import figures, outcome_of
+from tubergrade.studies.light import EXPOSURES
 from tubergrade.workflow.champion import champion_folder
 from tubergrade.workflow.datasets import outlined_sides
 from tubergrade.workflow.workspace import Workspace
@@ -31,7 +32,7 @@ def measure(workspace: Workspace) -> Rows:
     grader = Grader.load(champion_folder(workspace))
     _, test = outlined_sides(workspace, workspace.batches())
     rows: Rows = []
-    for exposure in (0.5, 0.75, 1, 1.25, 1.5):
+    for exposure in EXPOSURES:
         photos = (cv2.convertScaleAbs(read_rgb(sample.image), alpha=exposure) for sample in test)
         outcomes = [outcome_of(*pair, grader.surveyor, grader.finder) for pair in zip(test, photos, strict=True)]
         scores = figures(outcomes, grader.defects)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from tubergrade.grading.grader import Grader
     from tubergrade.matting.pyramid import matte
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Grader", "matte"]
 
 offline.switch_off_telemetry()

@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import dagster as dg
 import psutil
 import pytest
 from commands import call
@@ -10,8 +11,13 @@ from playwright.sync_api import expect
 from servers import eventually, free_ports
 from test_runs import behind, runs
 
+from tubergrade.images import read_rgb, write_image
+from tubergrade.pipelines.launch import instance_of
+from tubergrade.synthetic.sample import write_sample
+from tubergrade.workflow.champion import history
 from tubergrade.workflow.params import edit_params
 from tubergrade.workflow.versioning import stop, tools_environment
+from tubergrade.workflow.workspace import Workspace
 
 STALE = "{ assetNodes { assetKey { path } isPartitioned staleStatus } }"
 
@@ -25,6 +31,22 @@ def served(workspace):
             yield ui, *(ui.stdout.readline().split()[1] for _ in ports)
         finally:
             stop(ui)
+
+
+@pytest.mark.slow
+def test_a_dropped_batch_is_trained_on_and_judged_by_the_daemon(workspace, served):
+    edit_params(workspace / "params.yaml", {f"train_{kind}.small.epochs": 1 for kind in ("detector", "segmenter")})
+    write_sample(dark := workspace.with_name("dark"), 30, seed=3, size=(320, 240))
+    for photo in (dark / "images").iterdir():
+        write_image(photo, read_rgb(photo) // 8)
+    dark.rename(workspace / "data/raw/dark")
+    own = Workspace(workspace)
+    assert eventually(lambda: history(own).get("gate"), 500)["objections"] and history(own)["champion"] == 1
+    with instance_of(own) as instance:
+        checks = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(dg.AssetKey("audit"), "drift"))
+        assert not checks.evaluation.passed and "dark has a brightness" in checks.evaluation.description
+        started = instance.get_runs(dg.RunsFilter(tags={"dagster/sensor_name": "new_data"}))
+        assert [run.job_name for run in started] == ["train", "prepare_batch"]
 
 
 def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):

@@ -1,7 +1,9 @@
 """New data, the caches, and what a killed run leaves."""
 
 import json
+import os
 import shutil
+import signal
 import subprocess
 from dataclasses import replace
 
@@ -108,6 +110,16 @@ def test_a_killed_training_leaves_no_process_and_goes_on_to_the_same_weights(wor
     printed = tubergrade(workspace, "run", step)
     assert "going on after epoch" in printed and stages_run(printed) == {f"{step}@small"}
     assert Workspace(workspace).version(step, "small") == before
+
+
+def test_ctrl_c_ends_a_run_and_its_stage_without_a_traceback(workspace):
+    command = ["tubergrade", "run", "--set=train_segmenter.small.epochs=99"]
+    with subprocess.Popen(command, cwd=workspace, env=tools_environment(), stderr=-1, start_new_session=True) as run:
+        next(line for line in run.stderr if line.startswith(b"  epoch 1/"))
+        family = psutil.Process(run.pid).children(recursive=True)
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.wait(30) == 130 and b"Traceback" not in run.stderr.read()
+    assert not any(own.is_running() and own.status() != "zombie" for own in family)
 
 
 def test_a_loss_that_is_no_number_fails_clearly_and_promotes_nothing(workspace):

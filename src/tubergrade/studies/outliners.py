@@ -12,15 +12,15 @@ from tubergrade.images import Array
 Method = Callable[..., Array]
 
 
-def sobel(rgb: Array, seeds: Array, blur: float, level: float, gap: int) -> Array:
+def sobel(rgb: Array, seeds: Array, blur: float, level: float, gap: int, trim: int) -> Array:
     _, _, strength = _gradient(rgb, blur)
-    return _enclosed(strength > level * _otsu(strength), seeds, gap)
+    return _enclosed(strength > level * _otsu(strength), seeds, gap, trim)
 
 
-def canny(rgb: Array, seeds: Array, blur: float, level: float, gap: int) -> Array:
+def canny(rgb: Array, seeds: Array, blur: float, level: float, gap: int, trim: int) -> Array:
     across, down, strength = _gradient(rgb, blur)
     high = level * _otsu(strength)
-    return _enclosed(cv2.Canny(across, down, high / 2, high, L2gradient=True) > 0, seeds, gap)
+    return _enclosed(cv2.Canny(across, down, high / 2, high, L2gradient=True) > 0, seeds, gap, trim)
 
 
 def _gradient(rgb: Array, blur: float) -> tuple[Array, Array, Array]:
@@ -35,14 +35,16 @@ def _otsu(strength: Array) -> float:
     return max(1, cv2.threshold(strength.astype(np.uint16), 0, 1, cv2.THRESH_OTSU)[0])
 
 
-def _enclosed(edges: Array, seeds: Array, gap: int) -> Array:
-    """What the edges close off once their gaps are bridged, less half an edge's width. With no `gap`, their hull."""
+def _enclosed(edges: Array, seeds: Array, gap: int, trim: int) -> Array:
+    """What the edges close off once their gaps are bridged or, with no `gap`, their hull; less half an edge's width."""
     marks = ((edges & (seeds > 0)) | (seeds == 1)).view(np.uint8)
-    if not gap:
-        return cv2.fillConvexPoly(marks, cv2.convexHull(cv2.findNonZero(marks)), 1)
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (gap, gap))
-    filled = cv2.erode(binary_fill_holes(cv2.dilate(marks, disc)).view(np.uint8), disc)
-    return cv2.morphologyEx(filled, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    if gap:
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (gap, gap))
+        filled = cv2.erode(binary_fill_holes(cv2.dilate(marks, disc)).view(np.uint8), disc)
+        marks = cv2.morphologyEx(filled, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    else:
+        cv2.fillConvexPoly(marks, cv2.convexHull(cv2.findNonZero(marks)), 1)
+    return cv2.erode(marks, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * trim + 1,) * 2))
 
 
 def k_means(rgb: Array, seeds: Array, clusters: int, lightness: float) -> Array:
@@ -69,10 +71,10 @@ def _grid(**values: tuple[float, ...]) -> list[dict[str, float]]:
 
 
 # Each with the settings that validation chooses among.
-_EDGES = _grid(blur=(0.7, 1.5), level=(0.25, 0.5, 1, 1.5), gap=(0, 3, 9))
+_EDGES = _grid(blur=(0.7, 1.5), level=(0.5, 1, 1.5, 2), gap=(0, 5, 9, 15), trim=(0, 1, 2))
 RIVALS: dict[str, tuple[Method, list[dict[str, float]]]] = {
     "Sobel": (sobel, _EDGES),
     "Canny": (canny, _EDGES),
     "k-means": (k_means, _grid(clusters=(2, 3, 5, 8), lightness=(0.3, 1))),
-    "GrabCut": (grabcut, _grid(rounds=(1, 3, 5))),
+    "GrabCut": (grabcut, _grid(rounds=(1, 3, 5, 8))),
 }
