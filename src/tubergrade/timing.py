@@ -7,21 +7,24 @@ from time import perf_counter
 from tubergrade.datasets.samples import Sample
 from tubergrade.images import Array, read_rgb
 
+Work = Callable[[Array, Sample], object]
 _TIMED, _TIMING_MS = 30, 3000
 
 
-def timings(work: Callable[[Array, Sample], object], samples: Sequence[Sample]) -> list[float]:
-    """Milliseconds for each of a few decoded photos. Each is run twice, since a new size is compiled first."""
-    times: list[float] = []
+def timings(works: Sequence[Work], samples: Sequence[Sample]) -> list[list[float]]:
+    """Each one's milliseconds for a few photos. They take turns, so that a drifting machine treats them alike."""
+    times: list[list[float]] = [[] for _ in works]
     for sample in samples[:_TIMED]:
-        work(rgb := read_rgb(sample.image), sample)
-        start = perf_counter()
-        work(rgb, sample)
-        times.append(1000 * (perf_counter() - start))
-        if sum(times) > _TIMING_MS:
+        rgb = read_rgb(sample.image)
+        for work, own in zip(works, times, strict=True):
+            work(rgb, sample)  # a new size is compiled first
+            start = perf_counter()
+            work(rgb, sample)
+            own.append(1000 * (perf_counter() - start))
+        if sum(map(sum, times)) > _TIMING_MS * len(works):
             break
     return times
 
 
-def milliseconds(work: Callable[[Array, Sample], object], samples: Sequence[Sample]) -> float:
-    return round(median(timings(work, samples)), 2)
+def milliseconds(work: Work, samples: Sequence[Sample]) -> float:
+    return round(median(timings([work], samples)[0]), 2)

@@ -30,7 +30,9 @@ def test_a_study_is_cached_shown_and_published_and_leaves_the_champion_alone(wor
     assert len(stages_run(printed)) == 7 and "one seed" in printed and "/#/compare-runs?" in printed
     first, second = table(workspace, "box-loss")
     assert (first["variant"], second["variant"], first["start"]) == ("giou", "alpha-iou", "random")
-    assert float(second["against the first"]) == pytest.approx(float(second["mAP50"]) - float(first["mAP50"]), abs=0.01)
+    assert float(second["mAP50 against the first"]) == pytest.approx(
+        float(second["mAP50"]) - float(first["mAP50"]), abs=0.01
+    )
     assert {"sheet.jpg", "curves.png", "scores.png"} <= {p.name for p in (workspace / "data/study/box-loss").iterdir()}
 
     assert not stages_run(tubergrade(workspace, "study", "box-loss"))

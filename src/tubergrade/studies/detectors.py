@@ -15,7 +15,7 @@ from tubergrade.images import Array, read_rgb
 from tubergrade.studies.entrants import Entrant, untrained
 from tubergrade.studies.estimates import Scorer, median_of
 from tubergrade.studies.report import SHOWN, SIDE, Report, Row, against_first
-from tubergrade.timing import timings
+from tubergrade.timing import Work, timings
 
 _COLUMNS = ("P", "R", "F1", "mAP50", "mAP50-95")
 _DRAWN = 12  # boxes on one picture; an untrained model gives hundreds
@@ -26,14 +26,15 @@ def compare_detectors(entrants: Sequence[Entrant], test: Sequence[Sample], group
     pictures = {"labels": [draw_sample(sample, classes, SIDE) for sample in spread(test, SHOWN)]}
     rows: list[Row] = []
     by_class: list[Row] = []
-    for entrant in entrants:
+    times = timings([_finding(Finder(entrant.exports[0])) for entrant in entrants], test)
+    for entrant, own_times in zip(entrants, times, strict=True):
         scorers = []
         for folder in entrant.exports:
             outcomes = detect(finder := Finder(folder, many=True), test)
             scorers.append(scorer_of(outcomes, finder.card))
             pictures.setdefault(entrant.variant, [_picture(own, finder.card) for own in spread(outcomes, SHOWN)])
         found = entrant.estimates(scorers, groups)
-        rate = median_of([1000 / ms for ms in _timings(Finder(entrant.exports[0]), test)])
+        rate = median_of([1000 / ms for ms in own_times])
         rows.append(entrant.facts | {name: found[name] for name in _COLUMNS} | entrant.size | {"photos a second": rate})
         by_class += [
             {
@@ -47,7 +48,13 @@ def compare_detectors(entrants: Sequence[Entrant], test: Sequence[Sample], group
     notes = [
         "Scores are in per cent. P, R and F1 are at each model's threshold from validation, averaged over classes."
     ]
-    return Report(against_first(rows, "mAP50"), "mAP50", pictures, notes + untrained(rows, "mAP50"), by_class)
+    return Report(
+        against_first(rows, "mAP50", entrants[0].certainty),
+        "mAP50",
+        pictures,
+        notes + untrained(rows, "mAP50"),
+        by_class,
+    )
 
 
 def scorer_of(outcomes: Sequence[Outcome], card: DetectorCard) -> Scorer:
@@ -75,8 +82,8 @@ def scorer_of(outcomes: Sequence[Outcome], card: DetectorCard) -> Scorer:
     return scores
 
 
-def _timings(finder: Finder, samples: Sequence[Sample]) -> list[float]:
-    return timings(lambda rgb, _: finder.find(rgb), samples)
+def _finding(finder: Finder) -> Work:
+    return lambda rgb, _: finder.find(rgb)
 
 
 def _picture(outcome: Outcome, card: DetectorCard) -> Array:

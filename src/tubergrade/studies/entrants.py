@@ -25,6 +25,11 @@ class Entrant:
         return {"variant": self.variant, "start": "pretrained" if self.pretrained else "random"}
 
     @property
+    def certainty(self) -> str:
+        """How sure a difference is whose interval leaves out zero."""
+        return "yes" if len(self.exports) > 1 else "for this seed"
+
+    @property
     def size(self) -> Row:
         megabytes = next(self.exports[0].glob("*.onnx")).stat().st_size / 1e6
         return {"M parameters": round(self.parameters / 1e6, 1), "MB": round(megabytes, 1)}

@@ -35,15 +35,17 @@ def compare_outlines(val: Sequence[Sample], test: Sequence[Sample], groups: Mapp
     setups = {"closed-form matting": ("", _outliner(matte))}
     for name, (method, grid) in RIVALS.items():
         outliners = [_outliner(partial(_seeded, method, settings)) for settings in grid]
-        best = np.mean(list(each(partial(_overlaps, outliners), tuning, name)), 0).argmax()
+        best = np.mean(list(each(partial(_trials, outliners), tuning, name)), 0)[:, 0].argmax()
         setups[name] = ", ".join(f"{key} {value:g}" for key, value in grid[best].items()), outliners[best]
     shown = spread(scored, SHOWN)
     pictures = {"labels": [_picture(sample, tuber, None) for sample, tuber in shown]}
+    # The methods take turns, so that a drifting machine treats them alike.
+    trials = np.array([_trials([outliner for _, outliner in setups.values()], own) for own in scored])
     rows: list[Row] = []
-    for name, (settings, outliner) in setups.items():
+    for (name, (settings, outliner)), own in zip(setups.items(), trials.swapaxes(0, 1), strict=True):
         pictures[name] = [_picture(sample, tuber, outliner) for sample, tuber in shown]
-        found = _figures(outliner, scored, [groups[sample.name] for sample, _ in scored])
-        rows.append({"method": name, "settings": settings, **found})
+        found = estimates([partial(_means, own)], [groups[s.name] for s, _ in scored], np.random.default_rng(0))
+        rows.append({"method": name, "settings": settings, **found, "ms a tuber": median_of(own[:, 2])})
     note = (
         f"On {len(scored)} test tubers. Every method gets the same crop and seeds from the true box, and keeps "
         f"its largest part, filled. The rivals' settings were chosen on {len(tuning)} validation tubers. IoU is in per "
@@ -65,23 +67,19 @@ def _seeded(method: Method, settings: Mapping[str, float], rgb: Array, box: Box,
     return method(rgb, seeds.from_box(box, (0, 0, *size_of(rgb))), **settings).astype(np.float32)
 
 
-def _overlaps(outliners: Sequence[Outliner], own: tuple[Sample, Tuber]) -> list[float]:
-    rgb = read_rgb(own[0].image)
-    return [agreement(outliner(rgb, own[1].box), *own)[0] for outliner in outliners]
+def _trials(outliners: Sequence[Outliner], own: tuple[Sample, Tuber]) -> list[tuple[float, float, float]]:
+    """Each one's IoU, boundary error and milliseconds on one tuber."""
+    rgb, trials = read_rgb(own[0].image), []
+    for outliner in outliners:
+        start = perf_counter()
+        outline = outliner(rgb, own[1].box)
+        milliseconds = 1000 * (perf_counter() - start)
+        trials.append((*agreement(outline, *own), milliseconds))
+    return trials
 
 
-def _figures(outliner: Outliner, tubers: Sequence[tuple[Sample, Tuber]], groups: Sequence[str]) -> Row:
-    scores, times = [], []
-    for sample, tuber in tubers:
-        rgb, start = read_rgb(sample.image), perf_counter()
-        outline = outliner(rgb, tuber.box)
-        times.append(1000 * (perf_counter() - start))
-        scores.append(agreement(outline, sample, tuber))
-
-    def means(weights: Array) -> dict[str, float]:
-        return dict(zip(("IoU", "boundary error"), np.average(scores, 0, weights), strict=True))
-
-    return {**estimates([means], groups, np.random.default_rng(0)), "ms a tuber": median_of(times)}
+def _means(trials: Array, weights: Array) -> dict[str, float]:
+    return dict(zip(("IoU", "boundary error"), np.average(trials[:, :2], 0, weights), strict=True))
 
 
 def agreement(outline: Outline | None, sample: Sample, tuber: Tuber) -> tuple[float, float]:

@@ -27,22 +27,20 @@ class Report:
     by_class: list[Row] = field(default_factory=list)
 
 
-def against_first(rows: list[Row], column: str) -> list[Row]:
+def against_first(rows: list[Row], column: str, yes: str = "yes") -> list[Row]:
     """With each row's paired difference from the first, and whether its interval leaves out zero."""
     first = rows[0][column]
     for row in rows[1:]:
         if isinstance(own := row[column], Estimate) and isinstance(first, Estimate):
             low, high = (difference := own - first).bounds
-            row |= {"against the first": difference, "beyond noise": "yes" if low > 0 or high < 0 else "no"}
+            row |= {f"{column} against the first": difference, "beyond noise": yes if low > 0 or high < 0 else "no"}
     return rows
 
 
 def write_report(folder: Path, title: str, report: Report) -> None:
     tables = {"table": report.rows} | ({"by_class": report.by_class} if report.by_class else {})
-    write_text(
-        folder / "table.md", "\n".join([title, *map(markdown, tables.values()), *map("{}\n".format, report.notes)])
-    )
     for name, rows in tables.items():
+        write_text(folder / f"{name}.md", "\n".join([title, markdown(rows), *map("{}\n".format, report.notes)]))
         cells = list(map(_cells, rows))
         with spreadsheet(
             folder / f"{name}.csv", columns := list(dict.fromkeys(c for row in cells for c in row))

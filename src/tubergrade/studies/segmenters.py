@@ -12,7 +12,7 @@ from tubergrade.segmentation.scoring import Outcome, draw_labels, draw_survey, m
 from tubergrade.studies.entrants import Entrant, untrained
 from tubergrade.studies.estimates import Scorer, median_of
 from tubergrade.studies.report import SHOWN, SIDE, Report, Row, against_first
-from tubergrade.timing import timings
+from tubergrade.timing import Work, timings
 
 _COLUMNS = ("MIoU", "MPA", "PA", "precision", "recall", "F_beta", "defect_IoU")
 
@@ -22,14 +22,17 @@ def compare_segmenters(entrants: Sequence[Entrant], test: Sequence[Sample], grou
     shown = spread(test, SHOWN)
     pictures = {"labels": [draw_labels(sample, read_rgb(sample.image), SIDE) for sample in shown]}
     rows: list[Row] = []
-    for entrant in entrants:
+    firsts = [Surveyor(entrant.exports[0]) for entrant in entrants]
+    times = timings(list(map(_surveying, firsts)), [sample for sample in test if sample.tubers])
+    for entrant, first, own_times in zip(entrants, firsts, times, strict=True):
         scorers = [scorer_of(measure(Surveyor(folder, many=True), test)) for folder in entrant.exports]
-        alone = Surveyor(entrant.exports[0])
-        pictures[entrant.variant] = [draw_survey(sample, read_rgb(sample.image), alone, SIDE) for sample in shown]
-        cost = entrant.size | {"ms a tuber": median_of(_timings(alone, test))}
+        pictures[entrant.variant] = [draw_survey(sample, read_rgb(sample.image), first, SIDE) for sample in shown]
+        cost = entrant.size | {"ms a tuber": median_of(own_times)}
         rows.append(entrant.facts | entrant.estimates(scorers, groups) | cost)
     notes = ["Scores are in per cent, over two classes of pixel: defect, and everything else."]
-    return Report(against_first(rows, "MIoU"), "MIoU", pictures, notes + untrained(rows, "defect_IoU"))
+    return Report(
+        against_first(rows, "MIoU", entrants[0].certainty), "MIoU", pictures, notes + untrained(rows, "defect_IoU")
+    )
 
 
 def scorer_of(outcomes: Sequence[Outcome]) -> Scorer:
@@ -42,6 +45,5 @@ def scorer_of(outcomes: Sequence[Outcome]) -> Scorer:
     return scores
 
 
-def _timings(surveyor: Surveyor, samples: Sequence[Sample]) -> list[float]:
-    timed = [sample for sample in samples if sample.tubers]
-    return timings(lambda rgb, sample: surveyor.survey(rgb, [sample.tubers[0].box]), timed)
+def _surveying(surveyor: Surveyor) -> Work:
+    return lambda rgb, sample: surveyor.survey(rgb, [sample.tubers[0].box])

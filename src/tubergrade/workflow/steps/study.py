@@ -71,9 +71,12 @@ def _method(photos: int, settings: StudySettings, first: Training) -> str:
         else "only. There was one seed, so they leave out the luck of training; `--seeds 3` adds it"
     )
     warning = "" if settings.full else " This is the small budget: rank large models only from `--full`, on a GPU."
+    recipe = first.recipe.model_dump()
+    most = recipe.get("images_per_epoch") or recipe.get("tubers_per_epoch")
     return (
-        f"Trained for {first.recipe.epochs} epochs at {first.recipe.image_size} pixels, and scored on {photos} test "
-        f"photos.{warning} In brackets are 95% bootstrap intervals, over groups of photos {seeds}."
+        f"Trained for {recipe['epochs']} epochs{f' of at most {most} images' * bool(most)} at {recipe['image_size']} "
+        f"pixels, and scored on {photos} test photos.{warning} "
+        f"In brackets are 95% bootstrap intervals, over groups of photos {seeds}."
     )
 
 
