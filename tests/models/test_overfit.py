@@ -18,6 +18,7 @@ from tubergrade.segmentation.settings import SEGMENTERS, SegmenterRecipe
 
 pytestmark = pytest.mark.overfit
 CLASSES = ["pale", "green"]
+LARGE = ("unet", "segnet", "fcn", "pspnet-resnet50", "deeplabv3plus")
 
 
 @pytest.fixture(scope="module")
@@ -53,8 +54,7 @@ def test_a_detector_overfits(name, samples, tmp_path):
 
 @pytest.mark.parametrize("name", SEGMENTERS)
 def test_a_segmenter_overfits(name, samples, tmp_path):
-    recipe = SegmenterRecipe(
-        model=name, pretrained=False, image_size=64, epochs=2, tubers_per_epoch=120, batch_size=4, lr=0.001
-    )
+    epochs, lr = (1, 0.0005) if "vgg" in name else (2, 0.002) if name in LARGE else (4, 0.005)
+    recipe = SegmenterRecipe(model=name, pretrained=False, image_size=64, epochs=epochs, batch_size=4, lr=lr)
     last = curve_of(segmentation, recipe, ["spot"], samples, tmp_path)[-1]
     assert last["val_outline_IoU"] > 0.85 and last["val_defect_IoU"] > 0.7

@@ -110,4 +110,5 @@ def test_the_full_budget_and_the_line_variants_are_the_profiles(tmp_path):
         own = {t.variant: t.recipe for t in trainings_of(name, StudySettings(full=True))}
         recipe, small = getattr(paper, f"train_{kind}")["paper"], getattr(line, f"train_{kind}")["small"]
         assert own[recipe.model] == recipe and FULL[kind]["image_size"] == recipe.image_size
-        assert (own["line"].model, own["line"].backbone) == (small.model, small.backbone)
+        keys = {"model", "backbone", "optimizer", "lr", "weight_decay", "backbone_lr_share", "class_loss"}
+        assert own["line"].model_dump(include=keys) == small.model_dump(include=keys)

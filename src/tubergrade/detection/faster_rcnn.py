@@ -25,9 +25,10 @@ class ResNetPyramid(nn.Module):
 
     def __init__(self, **weights: Any) -> None:
         super().__init__()
-        self.backbone: Any = timm.create_model(RESNET, features_only=True, out_indices=(1, 2, 3, 4), **weights)
+        self.backbone = timm.create_model(RESNET, features_only=True, out_indices=(1, 2, 3, 4), **weights)
         self.standardise = Standardise(self.backbone)
-        self.pyramid = FeaturePyramidNetwork(self.backbone.feature_info.channels(), _WIDTH, LastLevelMaxPool())
+        stages: Any = self.backbone.feature_info
+        self.pyramid = FeaturePyramidNetwork(stages.channels(), _WIDTH, LastLevelMaxPool())
 
     def forward(self, rgb: Tensor) -> list[Tensor]:
         return list(self.pyramid(_named(self.backbone(self.standardise(rgb)))).values())

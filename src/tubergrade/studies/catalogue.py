@@ -29,15 +29,29 @@ FULL: dict[str, Keys] = {
     },
     "segmenter": {"image_size": 512, "epochs": 50, "tubers_per_epoch": 2000, "batch_size": 4, "lr": 0.0001},
 }
-# Their weights are not timm's, which are all that the small budget downloads.
-PRETRAINED_IN_FULL = ("unet-shufflenetv2", "segformer")
+# The small budget downloads only timm's weights, and in its few steps a mobile network needs the line's rate.
+WHEN_SMALL: dict[str, Keys] = {
+    "segformer": {"pretrained": False},
+    "unet-shufflenetv2": {"pretrained": False, "lr": 0.003},
+    "unet-mobilenetv3": {"lr": 0.003},
+    "pspnet-mobilenetv2": {"lr": 0.003},
+}
 
 _YOLOV5S = {"image_size": 128, "min_tuber_size": 0, "epochs": 6, "images_per_epoch": 2000, "lr": 0.002}
 _DETECTORS = _YOLOV5S | {"epochs": 4, "images_per_epoch": 800, "lr": 0.001}
 _SEGMENTERS = {"image_size": 96, "epochs": 5, "tubers_per_epoch": 320, "batch_size": 8, "lr": 0.0005}
 
-_LINE_DETECTOR = {"model": "timm-yolo", "backbone_lr_share": 0.25, "class_loss": 1.0}
-_LINE_SEGMENTER = {"model": "timm-unet", "backbone": "mobilenetv3_small_100.lamb_in1k"}
+# The `line` profile's, with their own optimizers.
+_LINE_DETECTOR = {
+    "model": "timm-yolo",
+    "optimizer": "AdamW",
+    "lr": 0.002,
+    "momentum": 0.9,
+    "weight_decay": 0.05,
+    "backbone_lr_share": 0.25,
+    "class_loss": 1.0,
+}
+_LINE_SEGMENTER = {"model": "timm-unet", "backbone": "mobilenetv3_small_100.lamb_in1k", "lr": 0.003}
 
 
 def _yolo(model: str, box_loss: str = "giou") -> Keys:

@@ -48,8 +48,8 @@ def write_report(folder: Path, title: str, report: Report) -> None:
             for row in cells:
                 add(row.get(column, "") for column in columns)
     _plot(folder / "scores.png", report)
-    columns = [[_captioned(picture, name) for picture in own] for name, own in report.pictures.items()]
-    write_image(folder / "sheet.jpg", sheet([p for row in zip(*columns, strict=True) for p in row], len(columns)))
+    stacks = [[_captioned(picture, name) for picture in own] for name, own in report.pictures.items()]
+    write_image(folder / "sheet.jpg", sheet([p for row in zip(*stacks, strict=True) for p in row], len(stacks)))
 
 
 def _cells(row: Row) -> Row:

@@ -12,7 +12,7 @@ from tubergrade.names import STUDIED
 from tubergrade.recipe import Recipe
 from tubergrade.segmentation.settings import SegmenterRecipe
 from tubergrade.settings import Count, Settings
-from tubergrade.studies.catalogue import FULL, PRETRAINED_IN_FULL, STUDIES, Keys
+from tubergrade.studies.catalogue import FULL, STUDIES, WHEN_SMALL, Keys
 
 RECIPES: dict[str, type[Recipe]] = {"detector": DetectorRecipe, "segmenter": SegmenterRecipe}
 MOST_SEEDS = 100
@@ -42,10 +42,8 @@ def variants_of(name: str, settings: StudySettings) -> dict[str, Keys]:
     study, variants = STUDIES[name], {}
     for variant in study.variants | settings.variants if study.kind else ():
         if (changes := settings.variants.get(variant, {})) is not None:
-            own = study.variants.get(variant, {})
-            budget = FULL[str(study.kind)] if settings.full else study.small
-            random = {"pretrained": False} if variant in PRETRAINED_IN_FULL and not settings.full else {}
-            variants[variant] = budget | own | random | settings.budget | changes
+            budget = FULL[str(study.kind)] if settings.full else study.small | WHEN_SMALL.get(variant, {})
+            variants[variant] = budget | study.variants.get(variant, {}) | settings.budget | changes
     return variants
 
 
