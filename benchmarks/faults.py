@@ -45,8 +45,8 @@ def run(scratch: Path) -> Rows:
             start = time.monotonic()
             call("tubergrade", "-C", calm.root, "run", step)
             seconds = time.monotonic() - start
-            for share in (1, 0.5) if step == "train_detector" else (1,):
-                struck, calm_after = kill(shaken, step, rng.uniform(0.15, 0.85) * share * seconds, rng)
+            for share in (1, 0.5) if step.startswith("train_") else (1,):
+                struck, calm_after = kill(shaken, step, rng.uniform(0.15, 0.8) * share * seconds, rng)
                 results.append(("SIGKILL", struck, calm_after))
             if not recovers(shaken, calm, step):
                 results[-1] = ("SIGKILL", struck, False)
