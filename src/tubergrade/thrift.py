@@ -5,6 +5,7 @@ import platform
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 _PROBE = 64  # pixels
 _EARLY_STRIDE = 4
@@ -24,11 +25,20 @@ class _Float32Conv2d(nn.Conv2d):
             return super().forward(x.float()).to(x.dtype)
 
 
-def avoid_slow_kernels(network: nn.Module) -> None:
-    """A strided depthwise convolution's gradient takes a hundred times as long in bfloat16 as in float32."""
+class _SkippingConv2d(nn.Conv2d):
+    def forward(self, x: Tensor) -> Tensor:
+        return F.conv2d(x[..., :: self.stride[0], :: self.stride[1]], self.weight, self.bias)
+
+
+def avoid_bad_kernels(network: nn.Module) -> None:
     for layer in network.modules():
-        if type(layer) is nn.Conv2d and layer.groups > 1 and layer.stride[0] > 1:
-            layer.__class__ = _Float32Conv2d
+        if type(layer) is nn.Conv2d and layer.stride[0] > 1:
+            # A strided depthwise convolution's gradient takes a hundred times as long in bfloat16 as in float32.
+            if layer.groups > 1:
+                layer.__class__ = _Float32Conv2d
+            # That of a strided 1x1 on the photo's three channels corrupts the process's memory.
+            elif layer.kernel_size == (1, 1) and layer.in_channels == 3:
+                layer.__class__ = _SkippingConv2d
 
 
 def set_training(network: nn.Module, frozen_backbone: nn.Module | None) -> None:

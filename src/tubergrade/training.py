@@ -13,7 +13,7 @@ from torch import nn
 from tubergrade.errors import TubergradeError
 from tubergrade.parallel import cores
 from tubergrade.recipe import Recipe
-from tubergrade.thrift import avoid_slow_kernels, keep_freed_memory
+from tubergrade.thrift import avoid_bad_kernels, keep_freed_memory
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -35,7 +35,7 @@ def pick_device(wanted: str) -> torch.device:
 def prepare(network: Network, device: torch.device) -> Network:
     if device.type == "cpu":
         keep_freed_memory()
-        avoid_slow_kernels(network)
+        avoid_bad_kernels(network)
     return network.to(device).to(memory_format=torch.channels_last)
 
 
