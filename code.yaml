@@ -7,12 +7,12 @@ split: "0b7e4649eb81853c"
 augment: "9b845799fe4f13e9"
 audit: "63dbec26458954be"
 train_detector:
-  small: "f5bb5233ccf821ab"
-export_detector: "6dcdb4704731edb1"
-evaluate_detector: "705b6aa2917a6a67"
+  small: "2d50b5331679248e"
+export_detector: "5a7dea3248d7828f"
+evaluate_detector: "384d638815f7bdeb"
 train_segmenter:
-  small: "098624e155391746"
-export_segmenter: "14cc6a2d8c5ba997"
-evaluate_segmenter: "728f2529018a790b"
+  small: "b52a93daf49c887c"
+export_segmenter: "f6519737fd2e2bff"
+evaluate_segmenter: "93762c91eeccc1f4"
 compare: "c5791a2c4bcfb775"
 study: {}

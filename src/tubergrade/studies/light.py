@@ -18,6 +18,7 @@ from tubergrade.segmentation.scoring import draw_labels, draw_survey, outcome_of
 from tubergrade.studies.entrants import Entrant
 from tubergrade.studies.estimates import Scorer
 from tubergrade.studies.report import SHOWN, SIDE, Report, Row
+from tubergrade.studies.segmenters import by_damage
 
 EXPOSURES = (0.5, 0.75, 1, 1.25, 1.5)
 _COLUMN = re.compile(r"(?<![a-z])(light(ing)?|lux|exposure|illumina(tion|nce))(?![a-z])")
@@ -71,7 +72,7 @@ def compare_light(
     """Every photo has a defect mask."""
     group_of = {sample.name: group for sample, group in zip(test, groups, strict=True)}
     levels, origin = light_levels([sample for sample in test if sample.tubers], column)
-    shown = [(level, spread(level.samples, SHOWN)[-1]) for level in levels]
+    shown = [(level, by_damage(spread(level.samples, SHOWN))[0]) for level in levels]
     pictures = {"labels": [draw_labels(sample, level.photo(sample), SIDE) for level, sample in shown]}
     rows: list[Row] = []
     for entrant in entrants:
@@ -87,7 +88,7 @@ def compare_light(
         "Figures are in per cent, in the true boxes. The deviation is the standard one, among the tubers. "
         "Absolute accuracy flatters: the last column is what always answering 0% scores."
     )
-    return Report(rows, "absolute accuracy", pictures, [origin, meaning])
+    return Report(rows, "absolute accuracy", pictures, [origin, meaning], row_names=[level.name for level in levels])
 
 
 def _scorer(surveyor: Surveyor, level: Level) -> Scorer:

@@ -25,6 +25,7 @@ class Report:
     pictures: dict[str, list[Array]]  # a column of the sheet each
     notes: list[str] = field(default_factory=list)
     by_class: list[Row] = field(default_factory=list)
+    row_names: list[str] = field(default_factory=list)  # on the sheet
 
 
 def against_first(rows: list[Row], column: str, yes: str = "yes") -> list[Row]:
@@ -48,8 +49,16 @@ def write_report(folder: Path, title: str, report: Report) -> None:
             for row in cells:
                 add(row.get(column, "") for column in columns)
     _plot(folder / "scores.png", report)
-    stacks = [[_captioned(picture, name) for picture in own] for name, own in report.pictures.items()]
-    write_image(folder / "sheet.jpg", sheet([p for row in zip(*stacks, strict=True) for p in row], len(stacks)))
+    _write_sheet(folder / "sheet.jpg", report)
+
+
+def _write_sheet(path: Path, report: Report) -> None:
+    cells = [
+        _captioned(picture, ", ".join([name, *report.row_names[row : row + 1]]))
+        for row, pictures in enumerate(zip(*report.pictures.values(), strict=True))
+        for name, picture in zip(report.pictures, pictures, strict=True)
+    ]
+    write_image(path, sheet(cells, len(report.pictures)))
 
 
 def _cells(row: Row) -> Row:

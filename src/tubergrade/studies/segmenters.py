@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tubergrade.datasets.samples import Sample, spread
+from tubergrade.datasets.samples import FIRST_DEFECT, Sample, spread
 from tubergrade.grading.surveyor import Surveyor
-from tubergrade.images import Array, read_rgb
+from tubergrade.images import Array, read_mask, read_rgb
 from tubergrade.segmentation.metrics import pixel_scores
 from tubergrade.segmentation.scoring import Outcome, draw_labels, draw_survey, measure
 from tubergrade.studies.entrants import Entrant, untrained
@@ -19,7 +19,7 @@ _COLUMNS = ("MIoU", "MPA", "PA", "precision", "recall", "F_beta", "defect_IoU")
 
 def compare_segmenters(entrants: Sequence[Entrant], test: Sequence[Sample], groups: Sequence[str]) -> Report:
     """Every photo has a defect mask."""
-    shown = spread(test, SHOWN)
+    shown = spread(by_damage(test), SHOWN)
     pictures = {"labels": [draw_labels(sample, read_rgb(sample.image), SIDE) for sample in shown]}
     rows: list[Row] = []
     firsts = [Surveyor(entrant.exports[0]) for entrant in entrants]
@@ -33,6 +33,11 @@ def compare_segmenters(entrants: Sequence[Entrant], test: Sequence[Sample], grou
     return Report(
         against_first(rows, "MIoU", entrants[0].certainty), "MIoU", pictures, notes + untrained(rows, "defect_IoU")
     )
+
+
+def by_damage(samples: Sequence[Sample]) -> list[Sample]:
+    """The most damaged first."""
+    return sorted(samples, key=lambda own: -(read_mask(own.mask) >= FIRST_DEFECT).mean() if own.mask else 0)
 
 
 def scorer_of(outcomes: Sequence[Outcome]) -> Scorer:
