@@ -7,12 +7,12 @@ split: "0b7e4649eb81853c"
 augment: "9b845799fe4f13e9"
 audit: "63dbec26458954be"
 train_detector:
-  small: "2d50b5331679248e"
-export_detector: "5a7dea3248d7828f"
+  small: "ed8c8cc1901eb6c2"
+export_detector: "a10517bbb621d282"
 evaluate_detector: "384d638815f7bdeb"
 train_segmenter:
-  small: "b52a93daf49c887c"
-export_segmenter: "f6519737fd2e2bff"
+  small: "78441fd8f4fcd7e5"
+export_segmenter: "9a2311733e1de115"
 evaluate_segmenter: "93762c91eeccc1f4"
 compare: "c5791a2c4bcfb775"
 study: {}

@@ -37,6 +37,7 @@ class Recipe(Settings):
 
 def known_model(name: str, names: Collection[str]) -> str:
     if name not in names:
-        closest = difflib.get_close_matches(name, names, 1, 0)[0]
+        prefixed = [own for own in names if own.endswith(f":{name}")]
+        closest = (prefixed or difflib.get_close_matches(name, names, 1, 0))[0]
         raise ValueError(f"no model is called '{name}'; the closest is '{closest}', and `tubergrade models` lists all")
     return name

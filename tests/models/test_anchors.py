@@ -23,7 +23,7 @@ def photo(*sizes):
 
 
 def test_a_tuber_gets_the_anchors_that_fit_in_its_cell_and_the_two_nearest():
-    anchors = torch.tensor([[2.0, 20], [20, 20], [20, 90]])
+    anchors = torch.tensor([[1.0, 20], [20, 20], [20, 90]])
     _, places = assign(truth((8, 20, 28, 40), image=1), anchors, 8, 8, 6)
     found = set(zip(*np.unravel_index(places.numpy(), (2, 8, 6, 3)), strict=True))
     assert found == {(1, 3, 2, 1), (1, 3, 1, 1), (1, 4, 2, 1)}

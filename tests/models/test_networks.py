@@ -97,8 +97,8 @@ def test_the_exportable_poolings_are_torchs_own():
 
 def test_a_strided_1x1_on_a_photo_trains_on_a_cpu_and_gives_the_same():
     layer, photos = torch.nn.Conv2d(3, 32, 1, 2), torch.rand(16, 3, 128, 128).to(memory_format=torch.channels_last)
-    expected = layer(photos)
-    assert torch.allclose(training.prepare(layer, cpu := torch.device("cpu"))(photos), expected, atol=1e-5)
+    expected, cpu = layer(photos), torch.device("cpu")
+    assert torch.allclose(training.prepare(layer, cpu)(photos), expected, atol=1e-5)
     for _ in range(20):
         with training.mixed_precision(cpu):
             layer(photos).sum().backward()

@@ -42,7 +42,7 @@ def test_the_asset_graph(tmp_path):
 @pytest.mark.parametrize(
     ("file", "steps"),
     [
-        ("matting/solver.py", {"matte"}),
+        ("matting/solver.py", {"matte", "study"}),
         ("detection/blocks.py", {"train_detector", "export_detector"}),
         ("segmentation/cbam.py", {"train_segmenter", "export_segmenter"}),
         ("templates/pages/parts.html", {"audit"}),

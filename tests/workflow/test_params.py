@@ -14,7 +14,7 @@ def path(tmp_path):
 def test_the_paper_profile_is_the_papers_recipe(path):
     path.write_text(template_files("paper")["params.yaml"])
     recipe = read_params(path).train_detector["paper"]
-    assert (recipe.model, recipe.box_loss, recipe.optimizer, recipe.mosaic) == ("yolov5su-ca-aa", "alpha-iou", "SGD", 1)
+    assert (recipe.model, recipe.box_loss, recipe.optimizer, recipe.mosaic) == ("yolov5s-ca-aa", "alpha-iou", "SGD", 1)
     assert (recipe.momentum, recipe.weight_decay, recipe.lr) == (0.937, 0.0005, 0.01)
     assert (recipe.batch_size, recipe.epochs, recipe.image_size) == (16, 100, 640)
 

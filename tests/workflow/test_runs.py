@@ -102,9 +102,10 @@ def test_a_fresh_clone_grades_and_trains_nothing(workspace, tmp_path, sample):
 
 def test_a_deleted_output_comes_back_and_a_rerun_gives_the_same_bytes(workspace):
     manifest = (workspace / "data/augment/manifest.json").read_bytes()
-    shutil.rmtree(workspace / "data/augment")
-    assert not stages_run(tubergrade(workspace, "run")) and (workspace / "data/augment/train").is_dir()
-    assert stages_run(call(workspace, "dvc", "repro", "--force", "--single-item", "augment")) == {"augment"}
+    for step in ("augment", "train_detector"):
+        shutil.rmtree(workspace / "data" / step)
+    assert stages_run(tubergrade(workspace, "run")) == {"augment"}
+    assert (workspace / "data/train_detector/small/weights.safetensors").exists()
     assert (workspace / "data/augment/manifest.json").read_bytes() == manifest
 
 

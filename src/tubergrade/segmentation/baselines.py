@@ -36,8 +36,9 @@ def on_timm(kind: Any, backbone: str, classes: int, pretrained: bool, **options:
 def pspnet(backbone: str, classes: int, side: int, **weights: Any) -> Standardised:
     """On the whole backbone, dilated; by default the library stops after its second stage."""
     model = on_timm(smp.PSPNet, backbone, classes, encoder_depth=5, output_stride=_DILATED, **weights)
-    for block in model.network.decoder.psp.blocks:
-        block.pool[0] = _Bins(side // _DILATED, block.pool[0].output_size[0])
+    blocks, cells = model.network.decoder.psp.blocks, side // _DILATED
+    for n, block in enumerate(blocks):
+        blocks[n] = nn.Sequential(_Bins(cells, block.pool_size), block.pool[1], nn.UpsamplingBilinear2d((cells, cells)))
     return model
 
 
