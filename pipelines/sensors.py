@@ -26,19 +26,21 @@ def new_data_sensor(workspace: Workspace) -> dg.SensorDefinition:
         """Runs what is stale once a new or changed batch's files have stopped changing."""
         seen, files = json.loads(context.cursor or "{}"), workspace.raw_state()
         if seen.get("files") != files:
-            context.update_cursor(json.dumps({"files": files, "since": time.time(), "next": PREPARE.name}))
+            context.update_cursor(json.dumps(seen | {"files": files, "since": time.time(), "next": PREPARE.name}))
             return dg.SkipReason("Waiting for the files to stop changing")
         if not seen["next"] or time.time() - seen["since"] < SETTLE_SECONDS or not _idle(workspace, context.instance):
             return dg.SkipReason("Nothing to start now")
         if seen["next"] == TRAIN.name:
-            context.update_cursor(json.dumps(seen | {"next": None}))
+            context.update_cursor(json.dumps(seen | {"next": None, "untrained": False}))
             return [dg.RunRequest(job_name=TRAIN.name)]
         with workspace.locked():
             _, graph = workspace.sync()
             stale = stale_stages(workspace, graph)
         changed = [stage.item for stage in graph.of("ingest") if re.search("not built|data/raw", stale.get(stage, ""))]
         sync_partitions(context.instance, graph)
-        context.update_cursor(json.dumps(seen | {"next": TRAIN.name if changed else None}))
+        # A batch that was prepared before the files changed again is still to be trained on.
+        untrained = bool(changed or seen.get("untrained"))
+        context.update_cursor(json.dumps(seen | {"next": TRAIN.name if untrained else None, "untrained": untrained}))
         return [dg.RunRequest(job_name=PREPARE.name, partition_key=batch) for batch in changed]
 
     return new_data

@@ -41,7 +41,7 @@ def test_a_dropped_batch_is_trained_on_and_judged_by_the_daemon(workspace, serve
         write_image(photo, read_rgb(photo) // 8)
     dark.rename(workspace / "data/raw/dark")
     own = Workspace(workspace)
-    assert eventually(lambda: history(own).get("gate"), 500)["objections"] and history(own)["champion"] == 1
+    assert eventually(lambda: history(own).get("gate"), 400)["objections"] and history(own)["champion"] == 1
     with instance_of(own) as instance:
         checks = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(dg.AssetKey("audit"), "drift"))
         assert not checks.evaluation.passed and "dark has a brightness" in checks.evaluation.description

@@ -44,9 +44,11 @@ def test_the_sensor_waits_for_a_batch_to_settle_then_prepares_it_then_trains(wor
         assert tick() == tick() == []
         monkeypatch.setattr(sensors, "SETTLE_SECONDS", 0)
         shutil.copytree(sample, workspace / "data/raw/day2", dirs_exist_ok=True)
-        assert [tick() for _ in range(4)] == [[], [("prepare_batch", "day2")], [("train", None)], []]
+        assert [tick(), tick()] == [[], [("prepare_batch", "day2")]]
         job = definitions.resolve_job_def("prepare_batch")
         assert job.execute_in_process(instance=instance, partition_key="day2").success
+        next((workspace / "data/raw/day2/images").iterdir()).touch()
+        assert [tick() for _ in range(4)] == [[], [], [("train", None)], []]
     assert own.summary("convert", "day2")["photos"] == 40 and (workspace / "data/raw/day2.dvc").exists()
 
 

@@ -94,12 +94,14 @@ class Workspace(Outputs):
         return hash_value(parts)[:16]
 
     def raw_state(self, batch: str = "") -> str:
-        """Changes whenever a raw file does, without reading any."""
+        """Changes whenever a batch's file does, without reading any. DVC's pointers beside the batches do not count."""
+        top, state = str(self.folder("raw")), []
         # With strings, since paths would take most of the time.
-        files = [
-            (name, os.lstat(f"{at}/{name}")) for at, _, names in os.walk(self.folder("raw", batch)) for name in names
-        ]
-        return hash_value(sorted((name, stat.st_size, stat.st_mtime_ns) for name, stat in files))
+        for folder, _, names in os.walk(self.folder("raw", batch)):
+            for name in names if folder != top else ():
+                stat = os.lstat(path := f"{folder}/{name}")
+                state.append((path.removeprefix(top), stat.st_size, stat.st_mtime_ns))
+        return hash_value(sorted(state))
 
     def sync(self) -> tuple[Params, Graph]:
         """Bring `dvc.yaml`, `code.yaml` and `.env` up to date."""
