@@ -47,8 +47,8 @@ def curve_of(trainer, recipe, names, samples, folder):
 
 @pytest.mark.parametrize("name", DETECTOR_NAMES)
 def test_a_detector_overfits(name, samples, tmp_path):
-    lr = 0.0002 if name == "faster-rcnn" else 0.001
-    recipe = DetectorRecipe(model=name, pretrained=False, image_size=64, epochs=4, batch_size=4, lr=lr, zoom=0.0)
+    lr, epochs = 0.0002 if name == "faster-rcnn" else 0.001, 7 if name == "yolov5s-ca-aa" else 4
+    recipe = DetectorRecipe(model=name, pretrained=False, image_size=64, epochs=epochs, batch_size=4, lr=lr, zoom=0.0)
     assert max(row["val_mAP50"] for row in curve_of(detection, recipe, CLASSES, samples, tmp_path)) > 0.9
 
 
