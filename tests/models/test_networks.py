@@ -51,7 +51,7 @@ def test_every_model_takes_a_step_and_reloads_and_exports_to_the_same_output(nam
     first = next(network.parameters()).detach().clone()
     (loss := loss_of(network) + loss_of(network, tubers=0)).backward()
     torch.optim.Adam(network.parameters(), 1e-5).step()
-    assert loss.isfinite() and not torch.equal(first, next(network.parameters()))
+    assert loss.isfinite() and loss > 0 and not torch.equal(first, next(network.parameters()))
 
     save_model(network, file := tmp_path / "weights")
     exportable = detectors.Exportable if is_detector else segmenters.Exportable
@@ -65,8 +65,11 @@ def test_every_model_takes_a_step_and_reloads_and_exports_to_the_same_output(nam
         write_onnx(reloaded, 64, file, any_size=is_detector)
         exported = Network(file)
         assert exported(rgb).shape[1] == 7 if is_detector else set(np.unique(exported(rgb)[2])) <= {2, 3, 4}
+        # Faster R-CNN makes up its number of rows with empty boxes.
+        if is_detector and name != "faster-rcnn":
+            assert (exported(rgb)[:, 2:4] > exported(rgb)[:, :2]).all()
         assert parity(trained, exported, [rgb], difference)[0]
-        assert not parity(trained, lambda image: exported(image) + 0.5, [rgb], difference)[0]
+        assert not parity(trained, lambda image: exported(image) + 0.1, [rgb], difference)[0]
     file.unlink()
 
 

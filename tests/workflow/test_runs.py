@@ -106,6 +106,7 @@ def test_a_deleted_output_comes_back_and_a_rerun_gives_the_same_bytes(workspace)
         shutil.rmtree(workspace / "data" / step)
     assert stages_run(tubergrade(workspace, "run")) == {"augment"}
     assert (workspace / "data/train_detector/small/weights.safetensors").exists()
+    assert stages_run(call(workspace, "dvc", "repro", "--force", "--single-item", "augment")) == {"augment"}
     assert (workspace / "data/augment/manifest.json").read_bytes() == manifest
 
 
