@@ -7,7 +7,6 @@ from pathlib import Path
 from tubergrade.cli import pipeline
 from tubergrade.detection.settings import require_library
 from tubergrade.studies.catalogue import STUDIES
-from tubergrade.studies.settings import trainings_of
 from tubergrade.workflow.datasets import require_defect_masks
 from tubergrade.workflow.graph import STUDY, Graph, Stage
 from tubergrade.workflow.outputs import TABLE
@@ -26,7 +25,7 @@ def study(place: Path, name: str, seeds: int | None, full: bool | None, changes:
         if keys:
             edit_params(workspace.root / PARAMS, {f"{STUDY}.{name}.{key}": value for key, value in keys.items()})
         # What would stop it hours later.
-        for training in trainings_of(name, workspace.params().study[name]):
+        for training in workspace.params().trainings[name]:
             require_library(training.recipe.model)
         if STUDIES[name].kind == "segmenter":
             pipeline.bring_up_to_date(workspace, "split")

@@ -32,7 +32,8 @@ def compare_detectors(entrants: Sequence[Entrant], test: Sequence[Sample], group
         for folder in entrant.exports:
             outcomes = detect(finder := Finder(folder, many=True), test)
             scorers.append(scorer_of(outcomes, finder.card))
-            pictures.setdefault(entrant.variant, [_picture(own, finder.card) for own in spread(outcomes, SHOWN)])
+            if entrant.variant not in pictures:
+                pictures[entrant.variant] = [_picture(own, finder.card) for own in spread(outcomes, SHOWN)]
         found = entrant.estimates(scorers, groups)
         rate = median_of([1000 / ms for ms in own_times])
         rows.append(entrant.facts | {name: found[name] for name in _COLUMNS} | entrant.size | {"photos a second": rate})
