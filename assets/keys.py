@@ -2,8 +2,8 @@
 
 import dagster as dg
 
-from tubergrade.names import STUDIED
-from tubergrade.workflow.graph import BATCH, Graph, Stage
+from tubergrade.core.names import STUDIED
+from tubergrade.workspace.graph import BATCH, Graph, Stage
 
 BATCHES = dg.DynamicPartitionsDefinition(name="batch")
 

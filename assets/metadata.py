@@ -5,14 +5,14 @@ from typing import Any
 
 import dagster as dg
 
-from tubergrade.drawing import data_url
-from tubergrade.images import read_rgb, shrink
-from tubergrade.tracking.address import pages_url
-from tubergrade.workflow.champion import history, outcome
-from tubergrade.workflow.graph import DETECTOR, PROMOTE, SEGMENTER, STUDY, Stage
-from tubergrade.workflow.outputs import MISTAKES, PREVIEW, TABLE
-from tubergrade.workflow.registering import publish_all
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.core.images import read_rgb, shrink
+from tubergrade.reporting.drawing import data_url
+from tubergrade.workspace.champion import history, outcome
+from tubergrade.workspace.graph import DETECTOR, PROMOTE, SEGMENTER, STUDY, Stage
+from tubergrade.workspace.mlflow.address import pages_url
+from tubergrade.workspace.mlflow.registering import publish_all
+from tubergrade.workspace.outputs import MISTAKES, PREVIEW, TABLE
+from tubergrade.workspace.workspace import Workspace
 
 
 def metadata_of(workspace: Workspace, stage: Stage) -> dict[str, Any]:
@@ -36,13 +36,13 @@ def _published(workspace: Workspace, stage: Stage) -> str | None:
     if stage.name == PROMOTE:
         return publish_all(workspace)
     if stage.name == STUDY:
-        from tubergrade.workflow.publish_study import publish_study
+        from tubergrade.workspace.mlflow.publish_study import publish_study
 
         return publish_study(workspace, stage.item)
     if stage.in_study or (stage.name != "audit" and stage.step.each not in (DETECTOR, SEGMENTER)):
         return pages_url()
     # Only now, since MLflow takes seconds to import.
-    from tubergrade.workflow.publish import publish
+    from tubergrade.workspace.mlflow.publish import publish
 
     return publish(workspace, stage)
 

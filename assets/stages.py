@@ -8,13 +8,13 @@ import dagster as dg
 from tubergrade.assets.keys import BATCHES, key_of
 from tubergrade.assets.metadata import metadata_of
 from tubergrade.assets.versions import STATE, Versions
-from tubergrade.errors import TubergradeError
-from tubergrade.workflow.adding import take_in
-from tubergrade.workflow.champion import awaits_gate
-from tubergrade.workflow.graph import BATCH, PROMOTE, STEPS, Graph, Stage
-from tubergrade.workflow.staleness import stale_stages
-from tubergrade.workflow.versioning import has_changed, reproduce, restore_models
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.core.errors import TubergradeError
+from tubergrade.workspace.adding import take_in
+from tubergrade.workspace.champion import awaits_gate
+from tubergrade.workspace.dvc.repository import has_changed, reproduce, restore_models
+from tubergrade.workspace.graph import BATCH, PROMOTE, STEPS, Graph, Stage
+from tubergrade.workspace.staleness import stale_stages
+from tubergrade.workspace.workspace import Workspace
 
 RECORD_ONLY = "tubergrade/record_only"  # a run with this tag builds nothing
 FROM_SHELL = {"tubergrade/from_shell": "true"}  # such a run holds the workspace's lock for as long as it lives
@@ -74,7 +74,7 @@ def _materialize(
     if stage.name == PROMOTE:
         restore_models(workspace)
         if awaits_gate(workspace):
-            from tubergrade.workflow.promoting import promote
+            from tubergrade.workspace.promoting import promote
 
             promote(workspace)
 

@@ -6,10 +6,10 @@ from functools import cached_property
 import dagster as dg
 
 from tubergrade.assets.keys import key_of, partition_of
-from tubergrade.files import hash_value
-from tubergrade.workflow.champion import history
-from tubergrade.workflow.graph import PROMOTE, Graph, Stage
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.core.files import hash_value
+from tubergrade.workspace.champion import history
+from tubergrade.workspace.graph import PROMOTE, Graph, Stage
+from tubergrade.workspace.workspace import Workspace
 
 STATE = "versions"  # in a materialization's metadata
 

@@ -6,7 +6,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from tubergrade.tables import markdown
+from tubergrade.reporting.tables import markdown
 
 _USUAL = (
     "grade",

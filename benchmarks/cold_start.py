@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.common import Rows, call, frame, model, side_by_side
 from benchmarks.peer import write_yolo11n
-from tubergrade.images import write_image
+from tubergrade.core.images import write_image
 
 
 def run(scratch: Path) -> Rows:

@@ -10,9 +10,9 @@ from time import perf_counter
 
 import numpy as np
 
-from tubergrade.images import Array
+from tubergrade.core.images import Array
 from tubergrade.synthetic.scene import render_scene
-from tubergrade.workflow.versioning import tools_environment
+from tubergrade.workspace.dvc.repository import tools_environment
 
 Rows = list[dict[str, object]]
 CAMERA = (1384, 1032)

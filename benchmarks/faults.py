@@ -14,13 +14,13 @@ import psutil
 
 from benchmarks.common import Rows, call
 from tubergrade import Grader
-from tubergrade.files import hash_file
+from tubergrade.core.files import hash_file
 from tubergrade.synthetic.sample import write_sample
-from tubergrade.workflow.champion import champion_folder, history
-from tubergrade.workflow.graph import STEPS, STUDY
-from tubergrade.workflow.params import PARAMS, edit_params
-from tubergrade.workflow.versioning import tools_environment
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.workspace.champion import champion_folder, history
+from tubergrade.workspace.dvc.repository import tools_environment
+from tubergrade.workspace.graph import STEPS, STUDY
+from tubergrade.workspace.params import PARAMS, edit_params
+from tubergrade.workspace.workspace import Workspace
 
 _SMALL = {"backbone": "mobilenetv4_conv_small_050", "pretrained": False, "image_size": 64, "epochs": 6, "batch_size": 8}
 _PARAMS = {

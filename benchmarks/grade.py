@@ -12,7 +12,7 @@ import openvino as ov
 from benchmarks.common import Rows, call, frame, model, side_by_side
 from benchmarks.peer import write_yolo11n
 from tubergrade import Grader
-from tubergrade.images import Array, write_image
+from tubergrade.core.images import Array, write_image
 
 _PHOTOS = 600
 

@@ -8,12 +8,12 @@ import cv2
 from benchmarks.common import CAMERA, Rows, call, named
 from benchmarks.grade import beside_peer
 from tubergrade import Grader
-from tubergrade.images import read_rgb
-from tubergrade.segmentation.scoring import figures, outcome_of
+from tubergrade.core.images import read_rgb
+from tubergrade.evaluation.segmentation import figures, outcome_of
 from tubergrade.studies.light import EXPOSURES
-from tubergrade.workflow.champion import champion_folder
-from tubergrade.workflow.datasets import outlined_sides
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.workspace.champion import champion_folder
+from tubergrade.workspace.datasets import outlined_sides
+from tubergrade.workspace.workspace import Workspace
 
 
 def run(scratch: Path) -> Rows:
@@ -34,7 +34,7 @@ def measure(workspace: Workspace) -> Rows:
     rows: Rows = []
     for exposure in EXPOSURES:
         photos = (cv2.convertScaleAbs(read_rgb(sample.image), alpha=exposure) for sample in test)
-        outcomes = [outcome_of(*pair, grader.surveyor, grader.finder) for pair in zip(test, photos, strict=True)]
+        outcomes = [outcome_of(*pair, grader.segmenter, grader.detector) for pair in zip(test, photos, strict=True)]
         scores = figures(outcomes, grader.defects)
         rows.append({"exposure": exposure, **{key: scores[key] for key in ("absolute_accuracy", "defect_IoU")}})
     frames = [cv2.resize(read_rgb(sample.image), CAMERA) for sample in test[:20]]

@@ -7,7 +7,7 @@ from pathlib import Path
 from time import perf_counter
 
 from benchmarks.common import Rows, call, demo_model
-from tubergrade.grading.video import Recorder
+from tubergrade.grading.video.source import Recorder
 from tubergrade.synthetic.belt import Conveyor
 
 

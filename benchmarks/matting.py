@@ -9,8 +9,8 @@ from pymatting import estimate_alpha_cf
 
 from benchmarks.common import Rows
 from tubergrade import matte
-from tubergrade.geometry import Box
-from tubergrade.images import Array
+from tubergrade.core.geometry import Box
+from tubergrade.core.images import Array
 from tubergrade.matting.seeds import from_box
 from tubergrade.synthetic.scene import Scene, render_scene
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from tubergrade.core.geometry import bounds, rescale
+from tubergrade.core.images import Size, write_image
+from tubergrade.core.parallel import each
+from tubergrade.core.samples import Sample, Tuber
 from tubergrade.datasets.formats import voc
-from tubergrade.datasets.samples import Sample, Tuber
-from tubergrade.geometry import bounds, rescale
-from tubergrade.images import Size, write_image
-from tubergrade.parallel import each
 from tubergrade.synthetic.scene import render_scene
 
 

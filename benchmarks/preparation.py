@@ -12,8 +12,8 @@ import cv2
 
 from benchmarks.common import CAMERA, Rows, call, side_by_side
 from benchmarks.photos import write_batch
+from tubergrade.core.samples import read_samples
 from tubergrade.datasets.augment import transforms
-from tubergrade.datasets.samples import read_samples
 
 _STAGES = ("ingest@photos", "convert@photos", "split", "augment")
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from time import perf_counter
 
 from benchmarks.common import Rows, call, named
-from tubergrade.plots import figure
-from tubergrade.workflow.params import PARAMS, edit_params
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.reporting.plots import figure
+from tubergrade.workspace.params import PARAMS, edit_params
+from tubergrade.workspace.workspace import Workspace
 
 # It starts from random weights, since its COCO weights are a download from GitHub.
 _PEER = {"model": "ultralytics:yolo11n", "pretrained": False, "image_size": 320, "min_tuber_size": 0}

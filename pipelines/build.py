@@ -5,8 +5,8 @@ import dagster as dg
 from tubergrade.assets.stages import build_assets
 from tubergrade.pipelines.jobs import PREPARE, STUDY, TRAIN
 from tubergrade.pipelines.sensors import catch_up_sensor, new_data_sensor
-from tubergrade.workflow.graph import Graph
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.workspace.graph import Graph
+from tubergrade.workspace.workspace import Workspace
 
 _NIGHTLY = dg.ScheduleDefinition("nightly", job=TRAIN, cron_schedule="0 2 * * *", description="Whatever is stale")
 

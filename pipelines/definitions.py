@@ -7,7 +7,7 @@ import dagster as dg
 from tubergrade.assets.keys import sync_partitions
 from tubergrade.pipelines.build import build_definitions
 from tubergrade.pipelines.launch import instance_of
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.workspace.workspace import Workspace
 
 
 @dg.definitions

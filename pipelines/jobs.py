@@ -6,7 +6,7 @@ import dagster as dg
 
 from tubergrade.assets.keys import key_of, partition_of
 from tubergrade.assets.stages import FROM_SHELL, STUDIES
-from tubergrade.workflow.graph import BATCH, STEPS, Graph, Stage
+from tubergrade.workspace.graph import BATCH, STEPS, Graph, Stage
 
 _PER_BATCH = dg.AssetSelection.assets(*(name for name, step in STEPS.items() if step.each == BATCH))
 PREPARE = dg.define_asset_job("prepare_batch", _PER_BATCH, description="Read and matte one batch")

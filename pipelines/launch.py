@@ -12,11 +12,11 @@ import dagster as dg
 from tubergrade.assets.keys import sync_partitions
 from tubergrade.assets.stages import FROM_SHELL
 from tubergrade.assets.versions import Versions
-from tubergrade.errors import TubergradeError
+from tubergrade.core.errors import TubergradeError
 from tubergrade.pipelines.build import build_definitions
 from tubergrade.pipelines.jobs import close_killed_runs, group_into_runs
-from tubergrade.workflow.graph import Graph, Stage
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.workspace.graph import Graph, Stage
+from tubergrade.workspace.workspace import Workspace
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 

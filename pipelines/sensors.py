@@ -10,11 +10,11 @@ import dagster as dg
 from tubergrade.assets.keys import key_of, sync_partitions
 from tubergrade.assets.stages import RECORD_ONLY
 from tubergrade.assets.versions import Versions
-from tubergrade.files import hash_file, hash_value
+from tubergrade.core.files import hash_file, hash_value
 from tubergrade.pipelines.jobs import ACTIVE, PREPARE, STUDY, TRAIN, close_killed_runs, group_into_runs
-from tubergrade.workflow.graph import STEPS, Graph
-from tubergrade.workflow.staleness import stale_stages
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.workspace.graph import STEPS, Graph
+from tubergrade.workspace.staleness import stale_stages
+from tubergrade.workspace.workspace import Workspace
 
 SETTLE_SECONDS = 60
 _RUNNING = dg.DefaultSensorStatus.RUNNING

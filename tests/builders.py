@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from tubergrade.core.samples import read_samples
 from tubergrade.datasets.convert import convert
 from tubergrade.datasets.ingest import ingest, read_files
-from tubergrade.datasets.samples import read_samples
 from tubergrade.datasets.settings import ConvertSettings
 
 BOX = (10, 20, 50, 44)

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from tubergrade.workflow.versioning import tools_environment
+from tubergrade.workspace.dvc.repository import tools_environment
 
 # Random weights, since tests download none; enough training to find the synthetic tubers.
 TINY = [

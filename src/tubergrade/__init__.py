@@ -1,9 +1,9 @@
-"""Find each tuber's defects, and measure how much of its surface they cover."""
+"""Detection each tuber's defects, and measure how much of its surface they cover."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tubergrade import offline
+from tubergrade.core import offline
 
 if TYPE_CHECKING:
     from tubergrade.grading.grader import Grader

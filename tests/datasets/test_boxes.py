@@ -5,8 +5,8 @@ import pytest
 from builders import BOX, YOLO_ROW, encoded, photo, pixels, voc
 from PIL import Image, ImageOps
 
-from tubergrade.errors import TubergradeError
-from tubergrade.images import read_rgb
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.images import read_rgb
 
 ROT = [("rot", BOX)]
 CREATEML = [

@@ -8,10 +8,10 @@ from builders import BOX, encoded, labelme, marks, photo, voc, write
 from PIL import Image
 from pycocotools import mask as rle
 
+from tubergrade.core.geometry import fill
+from tubergrade.core.images import read_mask
 from tubergrade.datasets.settings import ConvertSettings
 from tubergrade.datasets.survey import names_in
-from tubergrade.geometry import fill
-from tubergrade.images import read_mask
 
 LABELMAP = "# label:color_rgb:parts:actions\nbackground:0,0,0::\nsound:0,200,0::\ncrack:255,0,0::\n"
 COLOURS = np.array([(0, 0, 0), (0, 200, 0), (255, 0, 0), (9, 9, 200)], np.uint8)

@@ -8,12 +8,12 @@ from builders import Read, encoded, marks, photo, voc, write
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tubergrade.core.geometry import bounds, iou, mask_bounds
+from tubergrade.core.images import read_mask, read_rgb
 from tubergrade.datasets.augment import augment
 from tubergrade.datasets.copies import with_outlines
 from tubergrade.datasets.export import export_dataset
 from tubergrade.datasets.settings import AugmentSettings
-from tubergrade.geometry import bounds, iou, mask_bounds
-from tubergrade.images import read_mask, read_rgb
 
 CLASSES, DEFECTS = ["health", "no", "腐烂 <&>"], ["scab", "crack"]
 SIDE = st.tuples(st.integers(0, 120), st.integers(32, 110)).map(lambda pair: (pair[0] / 4, sum(pair) / 4))

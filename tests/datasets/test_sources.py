@@ -3,9 +3,9 @@ import zipfile
 import pytest
 from builders import photo, voc, write
 
+from tubergrade.core.errors import TubergradeError
 from tubergrade.datasets.layout import list_files
 from tubergrade.datasets.sources import copy_source
-from tubergrade.errors import TubergradeError
 
 
 def zipped(folder, files):

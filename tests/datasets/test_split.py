@@ -9,14 +9,14 @@ from builders import Read, encoded, pixels, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.images import read_rgb
+from tubergrade.core.samples import SPLITS, Sample, Tuber
 from tubergrade.datasets.groups import leaks
 from tubergrade.datasets.ingest import read_thumbnails
 from tubergrade.datasets.ledger import Ledger
-from tubergrade.datasets.samples import SPLITS, Sample, Tuber
 from tubergrade.datasets.settings import SplitSettings
 from tubergrade.datasets.split import split
-from tubergrade.errors import TubergradeError
-from tubergrade.images import read_rgb
 from tubergrade.synthetic.tuber import Body
 
 THUMBNAILS = {str(number): pixels(number, (48, 48)) for number in range(1804)}

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tubergrade.grading.belt import Belt
 from tubergrade.grading.grader import GradedTuber
+from tubergrade.grading.video.tracker import Belt
 from tubergrade.grading.views import View, Views
 
 SIZE = (640, 480)

@@ -10,10 +10,10 @@ import pytest
 from commands import call, records, summary, tubergrade
 
 from tubergrade import Grader
-from tubergrade.errors import TubergradeError
-from tubergrade.geometry import iou
-from tubergrade.grading.surveyor import paint
-from tubergrade.images import read_mask, read_rgb, write_image
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.geometry import iou
+from tubergrade.core.images import read_mask, read_rgb, write_image
+from tubergrade.inference.segmenter import paint
 from tubergrade.synthetic.scene import lay, render_scene, tray
 from tubergrade.synthetic.tuber import Body
 
@@ -86,7 +86,7 @@ def test_masks_replace_an_earlier_runs_but_never_a_users(lot, model, tmp_path):
 def test_overlapping_boxes_share_no_pixel(model, sample):
     rgb, grader = read_rgb(sample / "images" / "synthetic-0-000.jpg"), Grader.load(model)
     x0, y0, x1, y1 = grader.grade(rgb)[0].box
-    surfaces = grader.surveyor.survey(rgb, [(x0, y0, x1, y1), (x0 + 8, y0, x1 + 8, y1)])
+    surfaces = grader.segmenter.segment(rgb, [(x0, y0, x1, y1), (x0 + 8, y0, x1 + 8, y1)])
     areas = [surface.count(1) for surface in surfaces]
     assert min(areas) > 0 and sum(areas) == np.count_nonzero(paint(surfaces, (320, 240)))
 

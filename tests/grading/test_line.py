@@ -12,9 +12,9 @@ import cv2
 import pytest
 from commands import records, summary, tubergrade
 
-from tubergrade.images import encode_jpeg
+from tubergrade.core.images import encode_jpeg
 from tubergrade.synthetic.belt import Conveyor
-from tubergrade.workflow.versioning import tools_environment
+from tubergrade.workspace.dvc.repository import tools_environment
 
 BELT = Conveyor(12, size=(320, 240))
 

@@ -10,7 +10,7 @@ from builders import Read, voc
 from commands import records, tubergrade
 
 from tubergrade import Grader
-from tubergrade.images import read_mask
+from tubergrade.core.images import read_mask
 
 # What the labelling tool does to a file when a person checks it.
 VERIFY = {

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tubergrade.errors import TubergradeError
-from tubergrade.grading.finder import Candidates
+from tubergrade.core.errors import TubergradeError
 from tubergrade.grading.report import wilson_interval
 from tubergrade.grading.rules import GRADES, Limits, Rules
+from tubergrade.inference.detector import Candidates
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 from commands import call, records, tubergrade
 from servers import free_ports, running
 
-from tubergrade.tracking.store import Store
+from tubergrade.workspace.mlflow.store import Store
 
 CHAMPION = "models:/tubergrade@champion"
 LOAD = f"""

@@ -6,10 +6,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tubergrade.datasets.samples import Sample, Tuber
-from tubergrade.detection.anchors import AnchorHead, assign, fit_anchors, plain_predictors
-from tubergrade.detection.heads import Truth
-from tubergrade.detection.settings import DetectorRecipe
+from tubergrade.core.samples import Sample, Tuber
+from tubergrade.models.detection.anchors import AnchorHead, assign, fit_anchors, plain_predictors
+from tubergrade.models.detection.heads import Truth
+from tubergrade.models.detection.settings import DetectorRecipe
 
 RECIPE = DetectorRecipe(model="yolov5s", image_size=64, epochs=1, zoom=0.0)
 

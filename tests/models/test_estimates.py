@@ -3,8 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tubergrade.datasets.samples import Sample, Tuber
-from tubergrade.errors import TubergradeError
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.samples import Sample, Tuber
 from tubergrade.studies.estimates import estimates
 from tubergrade.studies.light import light_levels
 from tubergrade.studies.outlines import agreement

@@ -6,17 +6,17 @@ from scipy import ndimage, sparse
 from scipy.sparse.linalg import spsolve
 
 from tubergrade import matte
-from tubergrade.errors import TubergradeError
-from tubergrade.geometry import crop, window_around
-from tubergrade.images import read_mask, write_image
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.geometry import crop, window_around
+from tubergrade.core.images import read_mask, write_image
 from tubergrade.matting import solver
 from tubergrade.matting.settings import MatteSettings
 from tubergrade.synthetic.scene import render_scene
-from tubergrade.workflow.graph import Stage
-from tubergrade.workflow.outputs import Job
-from tubergrade.workflow.runner import run_stage
-from tubergrade.workflow.steps import matte as matte_step
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.workspace.graph import Stage
+from tubergrade.workspace.outputs import StepContext
+from tubergrade.workspace.runner import run_stage
+from tubergrade.workspace.steps import matte as matte_step
+from tubergrade.workspace.workspace import Workspace
 
 
 def one_tuber(seed, size=(640, 480)):
@@ -86,6 +86,6 @@ def test_a_tuber_that_will_not_converge_is_reported_and_the_step_goes_on(tmp_pat
     for step in ("ingest", "convert"):
         run_stage(workspace, Stage(step, "b"))
     monkeypatch.setattr(solver, "MAX_ITERATIONS", 1)
-    summary = matte_step.run(Job(workspace.root, "b", tmp_path, ["b"], [], [], tmp_path, ""), MatteSettings())
+    summary = matte_step.run(StepContext(workspace.root, "b", tmp_path, ["b"], [], [], tmp_path, ""), MatteSettings())
     assert summary["from_labels"] == summary["failed"] == 1
     assert summary["failures"][0].startswith("a.jpg: the tuber at (10, 20): matting did not converge")

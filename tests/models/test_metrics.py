@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from tubergrade.detection import metrics
-from tubergrade.detection.metrics import Boxes
-from tubergrade.segmentation.metrics import f_beta, pixel_scores, ratio_scores
+from tubergrade.evaluation import box_metrics as metrics
+from tubergrade.evaluation.box_metrics import Boxes
+from tubergrade.evaluation.pixel_metrics import f_beta, pixel_scores, ratio_scores
 
 
 def boxes(*rows):

@@ -8,20 +8,22 @@ from networks import DETECTOR_NAMES
 from safetensors.torch import save_model
 from torchvision.ops import complete_box_iou_loss
 
-from tubergrade import training
-from tubergrade.detection import settings
-from tubergrade.detection.box_losses import alpha_iou_loss
-from tubergrade.detection.settings import DETECTORS, DetectorRecipe
-from tubergrade.detection.ultralytics_adapter import models as detectors
-from tubergrade.errors import TubergradeError
-from tubergrade.exporting import parity, planes_difference, rows_difference, write_onnx
-from tubergrade.grading.cards import DetectorCard
-from tubergrade.grading.runtime import Network
-from tubergrade.segmentation import models as segmenters
-from tubergrade.segmentation import segnet
-from tubergrade.segmentation.baselines import _Bins
-from tubergrade.segmentation.settings import SEGMENTERS, SegmenterRecipe
-from tubergrade.thrift import set_training
+from tubergrade.core.errors import TubergradeError
+from tubergrade.inference.cards import DetectorCard
+from tubergrade.inference.runtime import Network
+from tubergrade.models.detection import settings
+from tubergrade.models.detection.box_losses import alpha_iou_loss
+from tubergrade.models.detection.settings import DETECTORS, DetectorRecipe
+from tubergrade.models.detection.ultralytics_adapter import models as detectors
+from tubergrade.models.precision import mixed_precision
+from tubergrade.models.segmentation import models as segmenters
+from tubergrade.models.segmentation import segnet
+from tubergrade.models.segmentation.baselines import _Bins
+from tubergrade.models.segmentation.settings import SEGMENTERS, SegmenterRecipe
+from tubergrade.models.weights import load_weights
+from tubergrade.training.cpu_tuning import set_training
+from tubergrade.training.devices import prepare
+from tubergrade.training.export import parity, planes_difference, rows_difference, write_onnx
 
 BARE = {"pretrained": False, "image_size": 64, "epochs": 1}
 LARGER = [pytest.param(name, marks=pytest.mark.slow) for name in DETECTORS if name not in DETECTOR_NAMES]
@@ -30,12 +32,12 @@ LARGER = [pytest.param(name, marks=pytest.mark.slow) for name in DETECTORS if na
 def build(name, kinds=3):
     if name in SEGMENTERS:
         return segmenters.build(SegmenterRecipe(model=name, **BARE), kinds)
-    return detectors.Detector(DetectorRecipe(model=name, box_loss="alpha-iou", **BARE), kinds)
+    return detectors.DetectorNetwork(DetectorRecipe(model=name, box_loss="alpha-iou", **BARE), kinds)
 
 
 def loss_of(network, tubers=1):
     images = torch.rand(2, 3, 64, 64)
-    if not isinstance(network, detectors.Detector):
+    if not isinstance(network, detectors.DetectorNetwork):
         return network(images).square().mean()
     from ultralytics.cfg import get_cfg
 
@@ -47,7 +49,7 @@ def loss_of(network, tubers=1):
 @pytest.mark.parametrize("name", [*DETECTOR_NAMES, *SEGMENTERS, *LARGER])
 def test_every_model_takes_a_step_and_reloads_and_exports_to_the_same_output(name, tmp_path):
     torch.manual_seed(0)
-    network, is_detector = training.prepare(build(name), torch.device("cpu")).train(), name in DETECTORS
+    network, is_detector = prepare(build(name), torch.device("cpu")).train(), name in DETECTORS
     first = next(network.parameters()).detach().clone()
     (loss := loss_of(network) + loss_of(network, tubers=0)).backward()
     torch.optim.Adam(network.parameters(), 1e-5).step()
@@ -55,7 +57,7 @@ def test_every_model_takes_a_step_and_reloads_and_exports_to_the_same_output(nam
 
     save_model(network, file := tmp_path / "weights")
     exportable = detectors.Exportable if is_detector else segmenters.Exportable
-    trained, reloaded = (exportable(own).eval() for own in (network, training.load_weights(build(name), file)))
+    trained, reloaded = (exportable(own).eval() for own in (network, load_weights(build(name), file)))
     # A detector takes any size.
     rgb, card = pixels(size=(128, 96) if is_detector else (64, 64)), DetectorCard(model=name, classes=[], image_size=64)
     difference = partial(rows_difference if is_detector else planes_difference, card)
@@ -101,9 +103,9 @@ def test_the_exportable_poolings_are_torchs_own():
 def test_a_strided_1x1_on_a_photo_trains_on_a_cpu_and_gives_the_same():
     layer, photos = torch.nn.Conv2d(3, 32, 1, 2), torch.rand(16, 3, 128, 128).to(memory_format=torch.channels_last)
     expected, cpu = layer(photos), torch.device("cpu")
-    assert torch.allclose(training.prepare(layer, cpu)(photos), expected, atol=1e-5)
+    assert torch.allclose(prepare(layer, cpu)(photos), expected, atol=1e-5)
     for _ in range(20):
-        with training.mixed_precision(cpu):
+        with mixed_precision(cpu):
             layer(photos).sum().backward()
 
 
@@ -116,7 +118,7 @@ def test_a_model_whose_library_is_missing_says_what_to_install(monkeypatch):
 def test_stock_weights_fill_the_papers_network_but_for_its_new_parts(tmp_path):
     save_model(stock := build("yolov5su"), file := str(tmp_path / "own.safetensors"))
     for name in ("yolov5s-ca-aa", "yolov5su-ca-aa"):
-        own = detectors.Detector(DetectorRecipe(model=name, weights=file, **BARE), 3)
+        own = detectors.DetectorNetwork(DetectorRecipe(model=name, weights=file, **BARE), 3)
         assert torch.equal(own.model[23].cv3.conv.weight, stock.model[23].cv3.conv.weight)
     assert torch.equal(own.head.cv2[0][0].conv.weight, stock.head.cv2[0][0].conv.weight)
 
@@ -134,7 +136,7 @@ def test_weights_that_cannot_be_had_are_an_error_with_a_way_on():
     with pytest.raises(TubergradeError, match="cannot be built on no_such_net"):
         segmenters.build(recipe.model_copy(update={"backbone": "no_such_net"}), 1)
     with pytest.raises(TubergradeError, match="no pretrained weights to download"):
-        detectors.Detector(DetectorRecipe(model="ultralytics:yolo11n", image_size=64, epochs=1), 1)
+        detectors.DetectorNetwork(DetectorRecipe(model="ultralytics:yolo11n", image_size=64, epochs=1), 1)
 
 
 def test_a_users_weights_are_loaded_and_their_first_layers_kept(tmp_path):
@@ -142,7 +144,7 @@ def test_a_users_weights_are_loaded_and_their_first_layers_kept(tmp_path):
 
     save_model(source := timm.create_model("mobilenetv3_large_100"), file := str(tmp_path / "own.safetensors"))
     recipe = DetectorRecipe(model="timm-yolo", weights=file, **BARE)
-    detector = detectors.Detector(recipe, 1)
+    detector = detectors.DetectorNetwork(recipe, 1)
     backbone = detector.model[0].backbone
     set_training(detector, backbone if recipe.freezes else None)
     assert torch.equal(backbone.conv_stem.weight, source.conv_stem.weight)

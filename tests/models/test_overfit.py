@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from networks import DETECTOR_NAMES
 
-from tubergrade.datasets.samples import Sample, Tuber
-from tubergrade.detection.settings import DetectorRecipe
-from tubergrade.detection.ultralytics_adapter import trainer as detection
-from tubergrade.geometry import trace
-from tubergrade.images import write_image
-from tubergrade.progress import finish
-from tubergrade.segmentation import trainer as segmentation
-from tubergrade.segmentation.settings import SEGMENTERS, SegmenterRecipe
+from tubergrade.core.geometry import trace
+from tubergrade.core.images import write_image
+from tubergrade.core.samples import Sample, Tuber
+from tubergrade.models.detection.settings import DetectorRecipe
+from tubergrade.models.detection.ultralytics_adapter import trainer as detection
+from tubergrade.models.segmentation import trainer as segmentation
+from tubergrade.models.segmentation.settings import SEGMENTERS, SegmenterRecipe
+from tubergrade.training.checkpoints import finish
 
 pytestmark = pytest.mark.overfit
 CLASSES = ["pale", "green"]

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 from tubergrade.cli import pipeline
-from tubergrade.workflow.champion import CHAMPION, history, outcome
-from tubergrade.workflow.outputs import LEDGER, TABLE
-from tubergrade.workflow.params import PARAMS
-from tubergrade.workflow.versioning import AUTHOR, git, transfer
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.workspace.champion import CHAMPION, history, outcome
+from tubergrade.workspace.dvc.repository import AUTHOR, git, transfer
+from tubergrade.workspace.outputs import LEDGER, TABLE
+from tubergrade.workspace.params import PARAMS
+from tubergrade.workspace.workspace import Workspace
 
 _RECORDS = ("dvc.lock", "dvc.yaml", "code.yaml", PARAMS, LEDGER, CHAMPION, "data/raw", "models", "studies")
 

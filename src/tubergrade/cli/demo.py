@@ -4,12 +4,12 @@ import tempfile
 from pathlib import Path
 
 from tubergrade.cli import grade, pipeline
-from tubergrade.errors import TubergradeError
+from tubergrade.core.errors import TubergradeError
 from tubergrade.synthetic.belt import Conveyor
 from tubergrade.synthetic.sample import write_sample
-from tubergrade.workflow.create import create
-from tubergrade.workflow.params import PARAMS
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.workspace.create import create
+from tubergrade.workspace.params import PARAMS
+from tubergrade.workspace.workspace import Workspace
 
 _BATCH, _PHOTOS, _LOT = "synthetic", 160, 12
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from tubergrade.cli.pipeline import run
+from tubergrade.core.samples import SPLITS
 from tubergrade.datasets.export import export_dataset
-from tubergrade.datasets.samples import SPLITS
-from tubergrade.workflow.champion import export_model
-from tubergrade.workflow.datasets import side_of
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.workspace.champion import export_model
+from tubergrade.workspace.datasets import side_of
+from tubergrade.workspace.workspace import Workspace
 
 
 def dataset(place: Path, out: Path, form: str) -> None:

@@ -8,14 +8,14 @@ from pathlib import Path
 from threading import Event
 from typing import Any, Literal
 
-from tubergrade.errors import TubergradeError
+from tubergrade.core.errors import TubergradeError
 from tubergrade.grading.grader import Grader, ModelCard
 from tubergrade.grading.inputs import by_column, by_pattern, find_photos
 from tubergrade.grading.lot import REPORT
 from tubergrade.grading.photos import grade_photos
 from tubergrade.grading.predictions import LABELS, TO_REVIEW, Predictions
 from tubergrade.grading.rules import Rules
-from tubergrade.grading.video import Source, is_video
+from tubergrade.grading.video.source import Source, is_video
 
 _INTERRUPTED = 130
 
@@ -58,22 +58,22 @@ def grade(
 
 def _model_and_rules(place: Path, model: Path | None, changes: Path | None) -> tuple[Path, Rules]:
     if model is None:
-        from tubergrade.workflow.champion import champion_folder
-        from tubergrade.workflow.workspace import Workspace
+        from tubergrade.workspace.champion import champion_folder
+        from tubergrade.workspace.workspace import Workspace
 
         workspace = Workspace.find(place)
         model, rules = champion_folder(workspace), workspace.params().grade
     else:
         rules = ModelCard.read(model).rules
     if changes:
-        from tubergrade.workflow.params import read_rules
+        from tubergrade.workspace.params import read_rules
 
         rules = read_rules(changes, rules)
     return model, rules
 
 
 def _line(grader: Grader, given: str, out: Path, stop: Event, confidence: float | None, video: bool) -> dict[str, Any]:
-    from tubergrade.grading.line import ANNOTATED, grade_line
+    from tubergrade.grading.video.line import ANNOTATED, grade_line
 
     if video and Path(given).resolve() == (out / ANNOTATED).resolve():
         raise TubergradeError(f"--video would write over {given}; choose another --out")

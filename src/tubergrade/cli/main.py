@@ -8,9 +8,9 @@ from importlib import import_module
 from pathlib import Path
 
 from tubergrade import __version__
-from tubergrade.errors import TubergradeError
+from tubergrade.core.errors import TubergradeError
 from tubergrade.studies.catalogue import STUDIES
-from tubergrade.workflow.graph import STEPS
+from tubergrade.workspace.graph import STEPS
 
 _FULL = 1 << 20  # free bytes
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tubergrade.errors import TubergradeError
-from tubergrade.geometry import Box
-from tubergrade.images import read_rgb, size_of, write_image
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.geometry import Box
+from tubergrade.core.images import read_rgb, size_of, write_image
 
 
 def matte(place: Path, image: Path, box: Box | None, seeds: Path | None, out: Path) -> None:
@@ -21,7 +21,7 @@ def matte(place: Path, image: Path, box: Box | None, seeds: Path | None, out: Pa
 
 
 def models(place: Path) -> None:
-    from tubergrade.detection.settings import DETECTORS
-    from tubergrade.segmentation.settings import SEGMENTERS
+    from tubergrade.models.detection.settings import DETECTORS
+    from tubergrade.models.segmentation.settings import SEGMENTERS
 
     print(*DETECTORS, *SEGMENTERS, sep="\n")

@@ -5,16 +5,16 @@ import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from tubergrade.errors import TubergradeError
-from tubergrade.workflow import adding, champion
-from tubergrade.workflow.create import create
-from tubergrade.workflow.graph import PROMOTE, STEPS, STUDY, Graph, Stage
-from tubergrade.workflow.outputs import TABLE
-from tubergrade.workflow.params import PARAMS, edit_params, parse_assignment
-from tubergrade.workflow.registering import catch_up, publish_all
-from tubergrade.workflow.staleness import stale_stages
-from tubergrade.workflow.versioning import restore_models
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.core.errors import TubergradeError
+from tubergrade.workspace import adding, champion
+from tubergrade.workspace.create import create
+from tubergrade.workspace.dvc.repository import restore_models
+from tubergrade.workspace.graph import PROMOTE, STEPS, STUDY, Graph, Stage
+from tubergrade.workspace.mlflow.registering import catch_up, publish_all
+from tubergrade.workspace.outputs import TABLE
+from tubergrade.workspace.params import PARAMS, edit_params, parse_assignment
+from tubergrade.workspace.staleness import stale_stages
+from tubergrade.workspace.workspace import Workspace
 
 REJECTED = 3  # as an exit status; 1 is a failure, and 2 a wrong argument
 
@@ -94,7 +94,7 @@ def compare(place: Path) -> None:
 
 
 def promote(place: Path, version: int | None, force: bool) -> int:
-    from tubergrade.workflow import promoting
+    from tubergrade.workspace import promoting
 
     workspace, passed = Workspace.find(place), True
     with workspace.locked():
@@ -114,7 +114,7 @@ def promote(place: Path, version: int | None, force: bool) -> int:
 
 
 def ui(place: Path, dagster_port: int, mlflow_port: int) -> None:
-    from tubergrade.workflow.ui import serve
+    from tubergrade.workspace.ui import serve
 
     serve(Workspace.find(place), dagster_port, mlflow_port)
 

@@ -5,12 +5,12 @@ import sys
 import time
 from pathlib import Path
 
-from tubergrade.errors import TubergradeError
-from tubergrade.workflow.graph import STUDY, Stage
-from tubergrade.workflow.recovery import end_with_owner
-from tubergrade.workflow.runner import run_stage
-from tubergrade.workflow.versioning import ERROR_FILE
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.core.errors import TubergradeError
+from tubergrade.workspace.dvc.recovery import end_with_owner
+from tubergrade.workspace.dvc.repository import ERROR_FILE
+from tubergrade.workspace.graph import STUDY, Stage
+from tubergrade.workspace.runner import run_stage
+from tubergrade.workspace.workspace import Workspace
 
 _SHOWN = 6  # figures
 
@@ -37,11 +37,11 @@ def step(place: Path, name: str) -> int:
     if ERROR_FILE in os.environ:
         return 0
     if stage.name == STUDY:
-        from tubergrade.workflow.publish_study import publish_study
+        from tubergrade.workspace.mlflow.publish_study import publish_study
 
         publish_study(workspace, stage.item)
     elif stage.name.startswith("evaluate_") and not stage.in_study:
-        from tubergrade.workflow.publish import publish
+        from tubergrade.workspace.mlflow.publish import publish
 
         publish(workspace, stage)
     return 0

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tubergrade.cli import pipeline
-from tubergrade.detection.settings import require_library
+from tubergrade.models.detection.settings import require_library
 from tubergrade.studies.catalogue import STUDIES
-from tubergrade.workflow.datasets import require_defect_masks
-from tubergrade.workflow.graph import STUDY, Graph, Stage
-from tubergrade.workflow.outputs import TABLE
-from tubergrade.workflow.params import PARAMS, edit_params, parse_assignment
-from tubergrade.workflow.workspace import Workspace
+from tubergrade.workspace.datasets import require_defect_masks
+from tubergrade.workspace.graph import STUDY, Graph, Stage
+from tubergrade.workspace.outputs import TABLE
+from tubergrade.workspace.params import PARAMS, edit_params, parse_assignment
+from tubergrade.workspace.workspace import Workspace
 
 
 def study(place: Path, name: str, seeds: int | None, full: bool | None, changes: Sequence[str]) -> None:
@@ -32,7 +32,7 @@ def study(place: Path, name: str, seeds: int | None, full: bool | None, changes:
             require_defect_masks(workspace)
         pipeline.bring_up_to_date(workspace, str(stage))
         _drop_unused(workspace, workspace.sync()[1])
-        from tubergrade.workflow.publish_study import publish_study
+        from tubergrade.workspace.mlflow.publish_study import publish_study
 
         link = publish_study(workspace, name)
     print(f"\n{(workspace.folder(STUDY, name) / TABLE).read_text('utf-8')}")

@@ -7,6 +7,9 @@ import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from tubergrade.core.geometry import area, crop, fill, trace, window_around
+from tubergrade.core.images import Array, Size, size_of
+from tubergrade.core.samples import BACKGROUND, FIRST_DEFECT, SOUND, Tuber
 from tubergrade.datasets.batch import Attachments, Batch
 from tubergrade.datasets.formats import masks
 from tubergrade.datasets.formats.shapes import Labels, Shape
@@ -15,11 +18,8 @@ from tubergrade.datasets.ingest import File
 from tubergrade.datasets.layout import Role
 from tubergrade.datasets.outlines import fitting, has_waist, outline_in, parts_of
 from tubergrade.datasets.problems import BadFileError, Kind, Problems
-from tubergrade.datasets.samples import BACKGROUND, FIRST_DEFECT, SOUND, Tuber
 from tubergrade.datasets.survey import Survey
 from tubergrade.datasets.vocabulary import PLAIN_TUBER, Vocabulary, nested
-from tubergrade.geometry import area, crop, fill, trace, window_around
-from tubergrade.images import Array, Size, size_of
 
 _AGREE = 2  # pixels; LabelImg rounds when it converts between its formats
 

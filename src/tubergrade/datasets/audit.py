@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from tubergrade.core.geometry import area, crop, overlap, window_around
+from tubergrade.core.images import Array, fit, read_rgb
+from tubergrade.core.parallel import each
+from tubergrade.core.samples import SPLITS, Sample, Tuber, spread
 from tubergrade.datasets.ingest import File
 from tubergrade.datasets.problems import Kind, Problems
-from tubergrade.datasets.samples import SPLITS, Sample, Tuber, spread
 from tubergrade.datasets.split import REASONS, Assignment
-from tubergrade.drawing import colour_of, data_url, draw_sample, sheet
-from tubergrade.geometry import area, crop, overlap, window_around
-from tubergrade.images import Array, fit, read_rgb
-from tubergrade.pages import histogram, write_page
-from tubergrade.parallel import each
+from tubergrade.reporting.drawing import colour_of, data_url, draw_sample, sheet
+from tubergrade.reporting.pages import histogram, write_page
 
 AUDIT = "audit.html"
 _EXAMPLES, _CROPS, _LISTED = 12, 24, 1000

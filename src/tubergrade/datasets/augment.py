@@ -10,11 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tubergrade.datasets.samples import Sample
-from tubergrade.datasets.settings import AugmentSettings
-from tubergrade.files import hash_value
-from tubergrade.geometry import bounds, rescale
-from tubergrade.images import (
+from tubergrade.core.files import hash_value
+from tubergrade.core.geometry import bounds, rescale
+from tubergrade.core.images import (
     Array,
     encode_jpeg,
     plain_suffix,
@@ -25,6 +23,8 @@ from tubergrade.images import (
     scaled,
     write_image,
 )
+from tubergrade.core.samples import Sample
+from tubergrade.datasets.settings import AugmentSettings
 
 # Albumentations imports torch if it can, for tensors that are never made here, and that takes seconds.
 _hidden = sys.modules.setdefault("torch", None) is None  # type: ignore[arg-type]

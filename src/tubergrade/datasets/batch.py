@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from tubergrade.core.errors import TubergradeError
 from tubergrade.datasets.formats import coco, createml, labelme, masks, metadata, voc, yolo
 from tubergrade.datasets.formats.shapes import Labels
 from tubergrade.datasets.layout import CLASS_FILES, LABELMAP, METADATA, Photos, Role
 from tubergrade.datasets.problems import BadFileError, Kind, Problems
 from tubergrade.datasets.settings import BatchSettings
-from tubergrade.errors import TubergradeError
 
 MAX_LABEL_MEGABYTES = 1024
 _NOTES = ("readme", "license", "licence", "notes", "train.", "val.", "valid.", "test.", "trainval.")

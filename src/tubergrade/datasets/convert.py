@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.images import write_image
+from tubergrade.core.parallel import each
+from tubergrade.core.samples import Sample, write_samples
 from tubergrade.datasets.assemble import Assembly
 from tubergrade.datasets.batch import Batch
 from tubergrade.datasets.formats.shapes import Labels
 from tubergrade.datasets.ingest import File
 from tubergrade.datasets.layout import Role
 from tubergrade.datasets.problems import NEEDS_FIXING, Kind, Problem, Problems
-from tubergrade.datasets.samples import Sample, write_samples
 from tubergrade.datasets.settings import ConvertSettings
 from tubergrade.datasets.survey import survey_masks
 from tubergrade.datasets.vocabulary import Vocabulary, nested
-from tubergrade.errors import TubergradeError
-from tubergrade.images import write_image
-from tubergrade.parallel import each
-from tubergrade.tables import spreadsheet
+from tubergrade.reporting.tables import spreadsheet
 
 PROBLEMS = "problems.csv"
 _SPOILED = "its labels cannot be used; fix them"

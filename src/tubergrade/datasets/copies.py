@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from tubergrade.datasets.samples import Sample
-from tubergrade.geometry import rescale
+from tubergrade.core.geometry import rescale
+from tubergrade.core.samples import Sample
 
 
 def with_outlines(copy: Sample, original: Sample) -> Sample:

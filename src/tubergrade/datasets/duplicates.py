@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from tubergrade.images import TURNS, Array, Size, set_upright
+from tubergrade.core.images import TURNS, Array, Size, set_upright
 
 _NEIGHBOURS = 8
 _FREQUENCIES = 6

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from PIL import Image
 
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.files import write_json, write_text
+from tubergrade.core.images import plain_suffix, read_mask, read_rgb, write_image
+from tubergrade.core.names import distinct_stems
+from tubergrade.core.samples import Sample
 from tubergrade.datasets.formats import coco, masks, voc, yolo
 from tubergrade.datasets.layout import LABELMAP, METADATA
-from tubergrade.datasets.samples import Sample
-from tubergrade.errors import TubergradeError
-from tubergrade.files import write_json, write_text
-from tubergrade.images import plain_suffix, read_mask, read_rgb, write_image
-from tubergrade.names import distinct_stems
-from tubergrade.tables import spreadsheet
+from tubergrade.reporting.tables import spreadsheet
 
 # Where each format keeps a side's photos and masks.
 _FOLDERS = {

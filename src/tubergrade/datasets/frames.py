@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tubergrade.core.geometry import Box, bounds
+from tubergrade.core.images import TURNS, Array, Size, set_upright
 from tubergrade.datasets.ingest import File
 from tubergrade.datasets.problems import BadFileError
-from tubergrade.geometry import Box, bounds
-from tubergrade.images import TURNS, Array, Size, set_upright
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from pathlib import PurePosixPath
 
 from scipy.cluster.hierarchy import DisjointSet
 
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.images import Array
+from tubergrade.core.names import fold, named_group
+from tubergrade.core.samples import Sample
 from tubergrade.datasets.duplicates import near_duplicates
-from tubergrade.datasets.samples import Sample
 from tubergrade.datasets.settings import SplitSettings
-from tubergrade.errors import TubergradeError
-from tubergrade.images import Array
-from tubergrade.names import fold, named_group
 
 Tie = tuple[str, str]  # why, and the value that tied photos share
 

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from tubergrade.core.files import hash_bytes, hash_file, hash_value
+from tubergrade.core.images import Array, BadImageError, decode, shrink, size_of
+from tubergrade.core.parallel import each
 from tubergrade.datasets.layout import Role, list_files, roles_of
-from tubergrade.files import hash_bytes, hash_file, hash_value
-from tubergrade.images import Array, BadImageError, decode, shrink, size_of
-from tubergrade.memo import remembered
-from tubergrade.parallel import each
+from tubergrade.workspace.photo_cache import remembered
 
 FILES, THUMBNAILS = "files.csv", "thumbnails.bin"
 THUMBNAIL = (48, 48, 3)

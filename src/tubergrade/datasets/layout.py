@@ -10,7 +10,7 @@ from itertools import takewhile
 from operator import eq
 from pathlib import Path, PurePosixPath
 
-from tubergrade.errors import TubergradeError
+from tubergrade.core.errors import TubergradeError
 
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".gif"}
 # Opened like photos, so that they are reported rather than passed over.

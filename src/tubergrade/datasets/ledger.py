@@ -5,9 +5,9 @@ import io
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tubergrade.datasets.samples import SPLITS, Sample
-from tubergrade.errors import TubergradeError
-from tubergrade.files import write_text
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.files import write_text
+from tubergrade.core.samples import SPLITS, Sample
 
 WITHHELD = "withheld"  # once trained on, then found to be tied to a held-out photo
 _COLUMNS = ["seed", "pixels", "side", "photo"]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from tubergrade.geometry import Box, Outline, bounds, crop, distance_from_centre, iou, mask_bounds, overlap, trace
-from tubergrade.geometry import window_around as around
-from tubergrade.images import Array, size_of
+from tubergrade.core.geometry import Box, Outline, bounds, crop, distance_from_centre, iou, mask_bounds, overlap, trace
+from tubergrade.core.geometry import window_around as around
+from tubergrade.core.images import Array, size_of
 
 _SPECK = 0.02  # of the largest part's area: a slip of the brush, not a tuber
 _FITS = 0.6  # the IoU with a box from which an outline is that tuber's

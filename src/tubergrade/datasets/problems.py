@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 
-from tubergrade.errors import TubergradeError
+from tubergrade.core.errors import TubergradeError
 
 
 class Kind(StrEnum):

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from tubergrade.names import fold
-from tubergrade.settings import Count, Seed, Settings, Share
+from tubergrade.core.names import fold
+from tubergrade.core.settings import Count, Seed, Settings, Share
 
 Copy = Literal["brightness", "contrast", "flip", "blur"]
 

@@ -6,8 +6,8 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from tubergrade.core.errors import TubergradeError
 from tubergrade.datasets.layout import Role, list_files, roles_of
-from tubergrade.errors import TubergradeError
 
 MAX_ZIP_GIGABYTES = 100
 MAX_ZIP_GROWTH = 100  # times the zip's own size, once it unpacks past a quarter of a gigabyte

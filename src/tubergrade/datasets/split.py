@@ -7,13 +7,13 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.files import hash_value
+from tubergrade.core.images import Array
+from tubergrade.core.samples import SPLITS, Sample
 from tubergrade.datasets.groups import Tie, connect, ties_of
 from tubergrade.datasets.ledger import WITHHELD, Ledger
-from tubergrade.datasets.samples import SPLITS, Sample
 from tubergrade.datasets.settings import SplitSettings
-from tubergrade.errors import TubergradeError
-from tubergrade.files import hash_value
-from tubergrade.images import Array
 
 ASSIGNMENTS = "assignments.json"
 SET_ASIDE, UNVERIFIED = "set aside", "unverified"

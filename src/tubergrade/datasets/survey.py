@@ -10,17 +10,17 @@ from statistics import median
 
 import numpy as np
 
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.geometry import area
+from tubergrade.core.names import fold, tidy
+from tubergrade.core.parallel import each
+from tubergrade.core.samples import FIRST_DEFECT
 from tubergrade.datasets.batch import Attachments, Batch
 from tubergrade.datasets.formats.masks import VOID
 from tubergrade.datasets.layout import CLASS_FILES, Role, list_files, roles_of
 from tubergrade.datasets.problems import NEEDS_FIXING, Kind
-from tubergrade.datasets.samples import FIRST_DEFECT
 from tubergrade.datasets.settings import ConvertSettings
 from tubergrade.datasets.vocabulary import PLAIN_TUBER, Vocabulary, nested
-from tubergrade.errors import TubergradeError
-from tubergrade.geometry import area
-from tubergrade.names import fold, tidy
-from tubergrade.parallel import each
 
 _USUAL = 0.2  # a name counts as a class, or as a defect, if this share of its shapes look like one
 _OUTLINE = 0.4  # white that covers more of the boxes than this is tubers, not spots on them

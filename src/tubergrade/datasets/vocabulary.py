@@ -4,12 +4,12 @@ import difflib
 import json
 from collections.abc import Sequence
 
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.geometry import area, overlap
+from tubergrade.core.names import fold, tidy
+from tubergrade.core.samples import BACKGROUND, FIRST_DEFECT, SOUND
 from tubergrade.datasets.formats.shapes import Shape
-from tubergrade.datasets.samples import BACKGROUND, FIRST_DEFECT, SOUND
 from tubergrade.datasets.settings import ConvertSettings
-from tubergrade.errors import TubergradeError
-from tubergrade.geometry import area, overlap
-from tubergrade.names import fold, tidy
 
 PLAIN_TUBER = "tuber"  # the class of a tuber that only a mask shows
 BACKGROUND_NAMES = ("background", "_background_", "__background__", "__ignore__")

@@ -1,4 +1,4 @@
-"""Find, measure and grade the tubers in a photo."""
+"""Detection, measure and grade the tubers in a photo."""
 
 import os
 from contextlib import suppress
@@ -9,14 +9,14 @@ from typing import ClassVar, Literal
 import cv2
 import numpy as np
 
-from tubergrade.datasets.samples import FIRST_DEFECT
-from tubergrade.errors import TubergradeError
-from tubergrade.geometry import Box, Outline
-from tubergrade.grading.cards import Card
-from tubergrade.grading.finder import Find, Finder
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.geometry import Box, Outline
+from tubergrade.core.images import Array, Size, size_of
+from tubergrade.core.samples import FIRST_DEFECT
 from tubergrade.grading.rules import Grade, Rules
-from tubergrade.grading.surveyor import Surface, Surveyor
-from tubergrade.images import Array, Size, size_of
+from tubergrade.inference.cards import Card
+from tubergrade.inference.detector import Detection, Detector
+from tubergrade.inference.segmenter import Segmenter, TuberMask
 
 NO_RATIO = "no damage ratio: the model was trained without defect masks"
 _EDGE = 0.003  # of the photo's longer side: a box this near the frame is cut by it
@@ -47,14 +47,14 @@ class GradedTuber:
     review: str | None  # why a person should look at it, whatever its grade
     cut: bool  # by the edge of the photo
     outline: Outline
-    surface: Surface
+    surface: TuberMask
 
 
 class Grader:
     """One model, ready to grade. Several threads may share it."""
 
-    def __init__(self, card: ModelCard, finder: Finder, surveyor: Surveyor) -> None:
-        self.card, self.finder, self.surveyor = card, finder, surveyor
+    def __init__(self, card: ModelCard, detector: Detector, segmenter: Segmenter) -> None:
+        self.card, self.detector, self.segmenter = card, detector, segmenter
 
     @classmethod
     def load(
@@ -70,37 +70,39 @@ class Grader:
         path = Path(folder)
         card = ModelCard.read(path)
         card = card.model_copy(update={"rules": rules or card.rules})
-        grader = cls(card, Finder(path, many), Surveyor(path, many, _matted_outline if outlines == "matting" else None))
+        grader = cls(
+            card, Detector(path, many), Segmenter(path, many, _matted_outline if outlines == "matting" else None)
+        )
         card.rules.require_known(grader.classes, grader.defects)
         return grader
 
     @property
     def classes(self) -> list[str]:
-        return self.finder.card.classes
+        return self.detector.card.classes
 
     @property
     def defects(self) -> list[str]:
-        return self.surveyor.card.defects
+        return self.segmenter.card.defects
 
     def grade(self, rgb: Array, confidence: float | None = None) -> list[GradedTuber]:
         """The tubers in a uint8 RGB array (H, W, 3), surest first. `confidence` overrides the model's threshold."""
         if not (isinstance(rgb, np.ndarray) and rgb.dtype == np.uint8 and rgb.shape[2:] == (3,) and rgb.size):
             given = f"{rgb.dtype} {rgb.shape}" if isinstance(rgb, np.ndarray) else type(rgb).__name__
             raise TubergradeError(f"grading needs a uint8 RGB array of shape (height, width, 3), not {given}")
-        finds = self.finder.find(rgb, confidence)
-        surfaces = self.surveyor.survey(rgb, [find.box for find in finds])
+        finds = self.detector.detect(rgb, confidence)
+        surfaces = self.segmenter.segment(rgb, [find.box for find in finds])
         return [self._graded(find, surface, size_of(rgb)) for find, surface in zip(finds, surfaces, strict=True)]
 
     def warm_up(self, size: Size) -> None:
         """Compile the networks now, rather than on a camera's first frames."""
-        self.finder.find(blank := np.zeros((max(size[1], 8), max(size[0], 8), 3), np.uint8))
-        self.surveyor.survey(blank, [(2, 2, 6, 6)])
+        self.detector.detect(blank := np.zeros((max(size[1], 8), max(size[0], 8), 3), np.uint8))
+        self.segmenter.segment(blank, [(2, 2, 6, 6)])
 
     def doubted(self, tuber: GradedTuber, doubt: str) -> GradedTuber:
         grade, reason = self._judge(tuber.label, tuber.shares, doubt)
         return replace(tuber, grade=grade, reason=reason, review=doubt)
 
-    def _graded(self, find: Find, surface: Surface, size: Size) -> GradedTuber:
+    def _graded(self, find: Detection, surface: TuberMask, size: Size) -> GradedTuber:
         area, outline = int(np.count_nonzero(surface.marks)), surface.outline
         measured, highest = bool(self.defects and area), int(surface.marks.max())
         kinds = enumerate(self.defects if measured else (), FIRST_DEFECT)
@@ -133,14 +135,14 @@ class Grader:
         grade, reason = self.card.rules.judge(label, shares, doubt)
         return grade, reason if self.defects else f"{reason}; {NO_RATIO}"
 
-    def _doubt(self, find: Find, area: int, cut: bool) -> str | None:
+    def _doubt(self, find: Detection, area: int, cut: bool) -> str | None:
         if len(self.classes) == 1 and not self.defects:
             return "the model knows one class and no defect, so it cannot tell a sound tuber"
         if not area:
             return "its outline was not found"
         if cut:
             return "it is cut by the edge of the photo"
-        if find.confidence < self.finder.card.confidence or find.certainty < self.card.rules.min_certainty:
+        if find.confidence < self.detector.card.confidence or find.certainty < self.card.rules.min_certainty:
             return "the model is unsure of it"
         return None
 

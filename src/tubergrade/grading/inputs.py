@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.names import distinct_stems, fold, named_group
 from tubergrade.datasets.formats import metadata
 from tubergrade.datasets.layout import METADATA, Photos, Role, list_files, roles_of
-from tubergrade.errors import TubergradeError
-from tubergrade.names import distinct_stems, fold, named_group
 
 
 @dataclass(frozen=True)

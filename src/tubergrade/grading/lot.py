@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
 
-from tubergrade.files import write_json
-from tubergrade.geometry import simplify
+from tubergrade.core.files import write_json
+from tubergrade.core.geometry import simplify
 from tubergrade.grading import records
 from tubergrade.grading.grader import Grader
 from tubergrade.grading.report import Report
 from tubergrade.grading.views import View, Views
-from tubergrade.tables import RowWriter, spreadsheet
+from tubergrade.reporting.tables import RowWriter, spreadsheet
 
 TUBERS, RECORDS, LOT, REPORT = "tubers.csv", "tubers.jsonl", "lot.json", "report.html"
 _OF_JOINED = ("views", "all_views_ratio", "group", "frame")

@@ -8,17 +8,17 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from tubergrade.datasets.samples import spread
-from tubergrade.errors import TubergradeError
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.images import Array, BadImageError, opened, read_rgb, size_of, write_image
+from tubergrade.core.parallel import each
+from tubergrade.core.samples import spread
 from tubergrade.grading.grader import Grader
 from tubergrade.grading.inputs import Photo
 from tubergrade.grading.lot import LOT, Lot, open_lot
 from tubergrade.grading.predictions import Predictions
 from tubergrade.grading.report import SHOWN_WHOLE, draw_graded
-from tubergrade.grading.surveyor import paint
 from tubergrade.grading.views import View, Views
-from tubergrade.images import Array, BadImageError, opened, read_rgb, size_of, write_image
-from tubergrade.parallel import each
+from tubergrade.inference.segmenter import paint
 
 MASKS = "masks"
 _PIXELS_AT_ONCE = 50e6  # in all the threads together, so that many cores do not mean much memory

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import cv2
 
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.files import write_text
+from tubergrade.core.geometry import Outline, outline_along, simplify
+from tubergrade.core.images import Array, size_of
+from tubergrade.core.samples import FIRST_DEFECT, Sample, Tuber
 from tubergrade.datasets.export import copy_photo
 from tubergrade.datasets.formats import labelme, voc, yolo
-from tubergrade.datasets.samples import FIRST_DEFECT, Sample, Tuber
-from tubergrade.errors import TubergradeError
-from tubergrade.files import write_text
-from tubergrade.geometry import Outline, outline_along, simplify
 from tubergrade.grading.grader import GradedTuber, Grader
 from tubergrade.grading.inputs import Photo
-from tubergrade.images import Array, size_of
-from tubergrade.tables import spreadsheet
+from tubergrade.reporting.tables import spreadsheet
 
 LABELS, TO_REVIEW = "labels", "to_review.csv"
 _SUFFIXES = {"voc": ".xml", "yolo": ".txt", "labelme": ".json"}
@@ -60,8 +60,8 @@ class Predictions:
         return len(self._doubts)
 
     def _weak_points(self, rgb: Array) -> Iterator[tuple[float, str]]:
-        threshold = self._grader.finder.card.confidence
-        for find in self._grader.finder.find(rgb, _NEAR_MISS * threshold):
+        threshold = self._grader.detector.card.confidence
+        for find in self._grader.detector.detect(rgb, _NEAR_MISS * threshold):
             place = f"at ({find.box[0]:.0f}, {find.box[1]:.0f})"
             if find.confidence < threshold:
                 yield find.confidence / threshold, f"a tuber may have been missed {place}"

@@ -9,14 +9,14 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from tubergrade.drawing import Colour, Mark, colour_of, data_url, draw
-from tubergrade.geometry import rescale
+from tubergrade.core.geometry import rescale
+from tubergrade.core.images import Array, size_of
 from tubergrade.grading.grader import NO_RATIO, GradedTuber, Grader
 from tubergrade.grading.rules import GRADES
-from tubergrade.grading.surveyor import paint
 from tubergrade.grading.views import THUMBNAIL, View
-from tubergrade.images import Array, size_of
-from tubergrade.pages import histogram, write_page
+from tubergrade.inference.segmenter import paint
+from tubergrade.reporting.drawing import Colour, Mark, colour_of, data_url, draw
+from tubergrade.reporting.pages import histogram, write_page
 
 SHOWN_WHOLE = 6  # photos or frames
 _COLOURS: dict[str, Colour] = dict(
@@ -63,7 +63,7 @@ def wilson_interval(count: int, total: int) -> tuple[float, float]:
 class Report:
     def __init__(self, grader: Grader, confidence: float | None) -> None:
         self._grader, self._rules = grader, grader.card.rules
-        self._confidence = grader.finder.card.confidence if confidence is None else confidence
+        self._confidence = grader.detector.card.confidence if confidence is None else confidence
         self.photos = 0
         self.pictures: dict[str, Array] = {}
         self.cut_short: str | None = None  # why it covers only a part of the lot

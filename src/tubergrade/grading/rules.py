@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tubergrade.errors import TubergradeError
-from tubergrade.names import fold
-from tubergrade.settings import Settings, Share
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.names import fold
+from tubergrade.core.settings import Settings, Share
 
 Grade = Literal["pass", "review", "downgrade", "reject"]
 GRADES: tuple[Grade, ...] = ("pass", "review", "downgrade", "reject")  # best first

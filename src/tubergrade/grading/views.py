@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tubergrade.geometry import crop
+from tubergrade.core.geometry import crop
+from tubergrade.core.images import Array, shrink
 from tubergrade.grading.grader import GradedTuber
 from tubergrade.grading.rules import GRADES
-from tubergrade.images import Array, shrink
 
 THUMBNAIL = 160  # pixels
 _SIZED = 64  # the latest views, whose median gives the size

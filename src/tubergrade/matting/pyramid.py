@@ -5,9 +5,9 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from tubergrade.errors import TubergradeError
-from tubergrade.geometry import Box, Outline, Window, crop, rescale, trace, window_around
-from tubergrade.images import Array, resize, scaled, size_of
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.geometry import Box, Outline, Window, crop, rescale, trace, window_around
+from tubergrade.core.images import Array, resize, scaled, size_of
 from tubergrade.matting import seeds, solver
 
 _MARGIN = 0.1  # of a box, on each side

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tubergrade.geometry import Box, Window, crop, distance_from_centre
-from tubergrade.images import Array, BadImageError, Size, opened
+from tubergrade.core.geometry import Box, Window, crop, distance_from_centre
+from tubergrade.core.images import Array, BadImageError, Size, opened
 
 UNKNOWN = 0.5
 _CORE = 0.5  # of the box's ellipse; this much is inside even a long tuber that lies diagonally

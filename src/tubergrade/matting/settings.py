@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tubergrade.settings import Settings
+from tubergrade.core.settings import Settings
 
 
 class MatteSettings(Settings):

@@ -7,8 +7,8 @@ where the matting Laplacian L comes from the colours in each 3x3 window. Only th
 import numpy as np
 from numba import njit
 
-from tubergrade.errors import TubergradeError
-from tubergrade.images import Array
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.images import Array
 
 EPSILON = 1e-7
 MAX_ITERATIONS = 10_000

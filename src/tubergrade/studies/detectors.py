@@ -4,42 +4,42 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tubergrade.datasets.samples import Sample, spread
-from tubergrade.detection import metrics
-from tubergrade.detection.scoring import Outcome, detect
-from tubergrade.drawing import Mark, colour_of, draw, draw_sample
-from tubergrade.geometry import bounds
-from tubergrade.grading.cards import DetectorCard
-from tubergrade.grading.finder import Finder
-from tubergrade.images import Array, read_rgb
-from tubergrade.studies.entrants import Entrant, untrained
+from tubergrade.core.geometry import bounds
+from tubergrade.core.images import Array, read_rgb
+from tubergrade.core.samples import Sample, spread
+from tubergrade.evaluation import box_metrics as metrics
+from tubergrade.evaluation.detection import Outcome, detect
+from tubergrade.evaluation.timing import Work, timings
+from tubergrade.inference.cards import DetectorCard
+from tubergrade.inference.detector import Detector
+from tubergrade.reporting.drawing import Mark, colour_of, draw, draw_sample
 from tubergrade.studies.estimates import Scorer, median_of
 from tubergrade.studies.report import SHOWN, SIDE, Report, Row, against_first
-from tubergrade.timing import Work, timings
+from tubergrade.studies.variants import TrainedVariant, untrained
 
 _COLUMNS = ("P", "R", "F1", "mAP50", "mAP50-95")
 _DRAWN = 12  # boxes on one picture; an untrained model gives hundreds
 
 
-def compare_detectors(entrants: Sequence[Entrant], test: Sequence[Sample], groups: Sequence[str]) -> Report:
-    classes = DetectorCard.read(entrants[0].exports[0]).classes
+def compare_detectors(variants: Sequence[TrainedVariant], test: Sequence[Sample], groups: Sequence[str]) -> Report:
+    classes = DetectorCard.read(variants[0].exports[0]).classes
     pictures = {"labels": [draw_sample(sample, classes, SIDE) for sample in spread(test, SHOWN)]}
     rows: list[Row] = []
     by_class: list[Row] = []
-    times = timings([_finding(Finder(entrant.exports[0])) for entrant in entrants], test)
-    for entrant, own_times in zip(entrants, times, strict=True):
+    times = timings([_finding(Detector(variant.exports[0])) for variant in variants], test)
+    for variant, own_times in zip(variants, times, strict=True):
         scorers = []
-        for folder in entrant.exports:
-            outcomes = detect(finder := Finder(folder, many=True), test)
-            scorers.append(scorer_of(outcomes, finder.card))
-            if entrant.variant not in pictures:
-                pictures[entrant.variant] = [_picture(own, finder.card) for own in spread(outcomes, SHOWN)]
-        found = entrant.estimates(scorers, groups)
+        for folder in variant.exports:
+            outcomes = detect(detector := Detector(folder, concurrent=True), test)
+            scorers.append(scorer_of(outcomes, detector.card))
+            if variant.variant not in pictures:
+                pictures[variant.variant] = [_picture(own, detector.card) for own in spread(outcomes, SHOWN)]
+        found = variant.estimates(scorers, groups)
         rate = median_of([1000 / ms for ms in own_times])
-        rows.append(entrant.facts | {name: found[name] for name in _COLUMNS} | entrant.size | {"photos a second": rate})
+        rows.append(variant.facts | {name: found[name] for name in _COLUMNS} | variant.size | {"photos a second": rate})
         by_class += [
             {
-                "variant": entrant.variant,
+                "variant": variant.variant,
                 "class": name,
                 **{column: found[f"{column}/{name}"] for column in _COLUMNS[:4]},
             }
@@ -50,7 +50,7 @@ def compare_detectors(entrants: Sequence[Entrant], test: Sequence[Sample], group
         "Scores are in per cent. P, R and F1 are at each model's threshold from validation, averaged over classes."
     ]
     return Report(
-        against_first(rows, "mAP50", entrants[0].certainty),
+        against_first(rows, "mAP50", variants[0].certainty),
         "mAP50",
         pictures,
         notes + untrained(rows, "mAP50"),
@@ -83,8 +83,8 @@ def scorer_of(outcomes: Sequence[Outcome], card: DetectorCard) -> Scorer:
     return scores
 
 
-def _finding(finder: Finder) -> Work:
-    return lambda rgb, _: finder.find(rgb)
+def _finding(detector: Detector) -> Work:
+    return lambda rgb, _: detector.detect(rgb)
 
 
 def _picture(outcome: Outcome, card: DetectorCard) -> Array:

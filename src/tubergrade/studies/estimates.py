@@ -6,8 +6,8 @@ from itertools import chain
 
 import numpy as np
 
-from tubergrade.bootstrap import RESAMPLES, interval, resamples
-from tubergrade.images import Array
+from tubergrade.core.images import Array
+from tubergrade.evaluation.bootstrap import RESAMPLES, interval, resamples
 
 Scorer = Callable[[Array], Mapping[str, float]]  # one model's figures, with each photo counted this many times
 

@@ -8,17 +8,17 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from tubergrade.datasets.samples import Sample, spread
-from tubergrade.errors import TubergradeError
-from tubergrade.grading.surveyor import Surveyor
-from tubergrade.images import Array, read_rgb
-from tubergrade.names import fold
-from tubergrade.parallel import each
-from tubergrade.segmentation.scoring import draw_labels, draw_survey, outcome_of
-from tubergrade.studies.entrants import Entrant
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.images import Array, read_rgb
+from tubergrade.core.names import fold
+from tubergrade.core.parallel import each
+from tubergrade.core.samples import Sample, spread
+from tubergrade.evaluation.segmentation import draw_labels, draw_measured, outcome_of
+from tubergrade.inference.segmenter import Segmenter
 from tubergrade.studies.estimates import Scorer
 from tubergrade.studies.report import SHOWN, SIDE, Report, Row
 from tubergrade.studies.segmenters import by_damage
+from tubergrade.studies.variants import TrainedVariant
 
 EXPOSURES = (0.5, 0.75, 1, 1.25, 1.5)
 _COLUMN = re.compile(r"(?<![a-z])(light(ing)?|lux|exposure|illumina(tion|nce))(?![a-z])")
@@ -67,7 +67,7 @@ def _recorded(test: Sequence[Sample], column: str) -> list[Level]:
 
 
 def compare_light(
-    entrants: Sequence[Entrant], test: Sequence[Sample], groups: Sequence[str], column: str | None
+    variants: Sequence[TrainedVariant], test: Sequence[Sample], groups: Sequence[str], column: str | None
 ) -> Report:
     """Every photo has a defect mask."""
     group_of = {sample.name: group for sample, group in zip(test, groups, strict=True)}
@@ -75,15 +75,15 @@ def compare_light(
     shown = [(level, by_damage(spread(level.samples, SHOWN))[0]) for level in levels]
     pictures = {"labels": [draw_labels(sample, level.photo(sample), SIDE) for level, sample in shown]}
     rows: list[Row] = []
-    for entrant in entrants:
-        surveyors = [Surveyor(folder, many=True) for folder in entrant.exports]
-        pictures[entrant.variant] = [draw_survey(s, level.photo(s), surveyors[0], SIDE) for level, s in shown]
+    for variant in variants:
+        surveyors = [Segmenter(folder, concurrent=True) for folder in variant.exports]
+        pictures[variant.variant] = [draw_measured(s, level.photo(s), surveyors[0], SIDE) for level, s in shown]
         for level in levels:
             scorers, own = (
-                [_scorer(surveyor, level) for surveyor in surveyors],
+                [_scorer(segmenter, level) for segmenter in surveyors],
                 [group_of[s.name] for s in level.samples],
             )
-            rows.append(entrant.facts | {"light": level.name, "photos": len(own)} | entrant.estimates(scorers, own))
+            rows.append(variant.facts | {"light": level.name, "photos": len(own)} | variant.estimates(scorers, own))
     meaning = (
         "Figures are in per cent, in the true boxes. The deviation is the standard one, among the tubers. "
         "Absolute accuracy flatters: the last column is what always answering 0% scores."
@@ -91,8 +91,8 @@ def compare_light(
     return Report(rows, "absolute accuracy", pictures, [origin, meaning], row_names=[level.name for level in levels])
 
 
-def _scorer(surveyor: Surveyor, level: Level) -> Scorer:
-    ratios = list(each(lambda own: outcome_of(own, level.photo(own), surveyor, None).ratios, level.samples, "measure"))
+def _scorer(segmenter: Segmenter, level: Level) -> Scorer:
+    ratios = list(each(lambda own: outcome_of(own, level.photo(own), segmenter, None).ratios, level.samples, "measure"))
     photo_of = np.repeat(np.arange(len(ratios)), list(map(len, ratios)))
     true, measured = 100 * np.reshape([pair for own in ratios for pair in own], (-1, 2)).T
     accuracies = 100 - abs(true - measured)

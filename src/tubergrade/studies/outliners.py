@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import binary_fill_holes
 
-from tubergrade.images import Array
+from tubergrade.core.images import Array
 
 Method = Callable[..., Array]
 

@@ -7,15 +7,15 @@ from time import perf_counter
 import cv2
 import numpy as np
 
-from tubergrade.datasets.samples import Sample, Tuber, spread
-from tubergrade.drawing import PALETTE, Mark, draw
-from tubergrade.errors import TubergradeError
-from tubergrade.geometry import Box, Outline, crop, fill, rescale, window_around
-from tubergrade.images import Array, read_rgb, size_of
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.geometry import Box, Outline, crop, fill, rescale, window_around
+from tubergrade.core.images import Array, read_rgb, size_of
+from tubergrade.core.parallel import each
+from tubergrade.core.samples import Sample, Tuber, spread
 from tubergrade.matting import seeds
 from tubergrade.matting.pyramid import matte, outline_of
 from tubergrade.matting.settings import MatteSettings
-from tubergrade.parallel import each
+from tubergrade.reporting.drawing import PALETTE, Mark, draw
 from tubergrade.studies.estimates import estimates, median_of
 from tubergrade.studies.outliners import RIVALS, Method
 from tubergrade.studies.report import SHOWN, SIDE, Report, Row, against_first

@@ -7,12 +7,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tubergrade.drawing import WHITE, sheet
-from tubergrade.files import write_text
-from tubergrade.images import Array, write_image
-from tubergrade.plots import figure
+from tubergrade.core.files import write_text
+from tubergrade.core.images import Array, write_image
+from tubergrade.reporting.drawing import WHITE, sheet
+from tubergrade.reporting.plots import figure
+from tubergrade.reporting.tables import markdown, spreadsheet
 from tubergrade.studies.estimates import Estimate
-from tubergrade.tables import markdown, spreadsheet
 
 Row = dict[str, object]
 SHOWN, SIDE = 6, 256  # the photos on a sheet, and their longer side

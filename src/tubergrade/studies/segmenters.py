@@ -4,34 +4,34 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tubergrade.datasets.samples import FIRST_DEFECT, Sample, spread
-from tubergrade.grading.surveyor import Surveyor
-from tubergrade.images import Array, read_mask, read_rgb
-from tubergrade.segmentation.metrics import pixel_scores
-from tubergrade.segmentation.scoring import Outcome, draw_labels, draw_survey, measure
-from tubergrade.studies.entrants import Entrant, untrained
+from tubergrade.core.images import Array, read_mask, read_rgb
+from tubergrade.core.samples import FIRST_DEFECT, Sample, spread
+from tubergrade.evaluation.pixel_metrics import pixel_scores
+from tubergrade.evaluation.segmentation import Outcome, draw_labels, draw_measured, measure
+from tubergrade.evaluation.timing import Work, timings
+from tubergrade.inference.segmenter import Segmenter
 from tubergrade.studies.estimates import Scorer, median_of
 from tubergrade.studies.report import SHOWN, SIDE, Report, Row, against_first
-from tubergrade.timing import Work, timings
+from tubergrade.studies.variants import TrainedVariant, untrained
 
 _COLUMNS = ("MIoU", "MPA", "PA", "precision", "recall", "F_beta", "defect_IoU")
 
 
-def compare_segmenters(entrants: Sequence[Entrant], test: Sequence[Sample], groups: Sequence[str]) -> Report:
+def compare_segmenters(variants: Sequence[TrainedVariant], test: Sequence[Sample], groups: Sequence[str]) -> Report:
     """Every photo has a defect mask."""
     shown = spread(by_damage(test), SHOWN)
     pictures = {"labels": [draw_labels(sample, read_rgb(sample.image), SIDE) for sample in shown]}
     rows: list[Row] = []
-    firsts = [Surveyor(entrant.exports[0]) for entrant in entrants]
-    times = timings(list(map(_surveying, firsts)), [sample for sample in test if sample.tubers])
-    for entrant, first, own_times in zip(entrants, firsts, times, strict=True):
-        scorers = [scorer_of(measure(Surveyor(folder, many=True), test)) for folder in entrant.exports]
-        pictures[entrant.variant] = [draw_survey(sample, read_rgb(sample.image), first, SIDE) for sample in shown]
-        cost = entrant.size | {"ms a tuber": median_of(own_times)}
-        rows.append(entrant.facts | entrant.estimates(scorers, groups) | cost)
+    firsts = [Segmenter(variant.exports[0]) for variant in variants]
+    times = timings(list(map(_segmenting, firsts)), [sample for sample in test if sample.tubers])
+    for variant, first, own_times in zip(variants, firsts, times, strict=True):
+        scorers = [scorer_of(measure(Segmenter(folder, concurrent=True), test)) for folder in variant.exports]
+        pictures[variant.variant] = [draw_measured(sample, read_rgb(sample.image), first, SIDE) for sample in shown]
+        cost = variant.size | {"ms a tuber": median_of(own_times)}
+        rows.append(variant.facts | variant.estimates(scorers, groups) | cost)
     notes = ["Scores are in per cent, over two classes of pixel: defect, and everything else."]
     return Report(
-        against_first(rows, "MIoU", entrants[0].certainty), "MIoU", pictures, notes + untrained(rows, "defect_IoU")
+        against_first(rows, "MIoU", variants[0].certainty), "MIoU", pictures, notes + untrained(rows, "defect_IoU")
     )
 
 
@@ -50,5 +50,5 @@ def scorer_of(outcomes: Sequence[Outcome]) -> Scorer:
     return scores
 
 
-def _surveying(surveyor: Surveyor) -> Work:
-    return lambda rgb, sample: surveyor.survey(rgb, [sample.tubers[0].box])
+def _segmenting(segmenter: Segmenter) -> Work:
+    return lambda rgb, sample: segmenter.segment(rgb, [sample.tubers[0].box])

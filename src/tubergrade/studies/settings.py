@@ -6,12 +6,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tubergrade.detection.settings import DetectorRecipe
-from tubergrade.files import hash_value
-from tubergrade.names import STUDIED
-from tubergrade.recipe import Recipe
-from tubergrade.segmentation.settings import SegmenterRecipe
-from tubergrade.settings import Count, Settings
+from tubergrade.core.files import hash_value
+from tubergrade.core.names import STUDIED
+from tubergrade.core.settings import Count, Settings
+from tubergrade.models.detection.settings import DetectorRecipe
+from tubergrade.models.recipe import Recipe
+from tubergrade.models.segmentation.settings import SegmenterRecipe
 from tubergrade.studies.catalogue import FULL, STUDIES, WHEN_SMALL, Keys
 
 RECIPES: dict[str, type[Recipe]] = {"detector": DetectorRecipe, "segmenter": SegmenterRecipe}

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tubergrade.grading.video import Recorder
-from tubergrade.images import Array, Size
-from tubergrade.parallel import each
+from tubergrade.core.images import Array, Size
+from tubergrade.core.parallel import each
+from tubergrade.grading.video.source import Recorder
 from tubergrade.synthetic.scene import lay, tray
 from tubergrade.synthetic.tuber import CLASSES, Body
 

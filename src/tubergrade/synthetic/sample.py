@@ -4,17 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
+from tubergrade.core.files import write_text
+from tubergrade.core.images import Size, write_image
+from tubergrade.core.parallel import each
+from tubergrade.core.samples import Sample, Tuber
 from tubergrade.datasets.formats import masks, voc
 from tubergrade.datasets.layout import LABELMAP, METADATA
-from tubergrade.datasets.samples import Sample, Tuber
-from tubergrade.drawing import PALETTE
-from tubergrade.files import write_text
-from tubergrade.images import Size, write_image
-from tubergrade.parallel import each
+from tubergrade.reporting.drawing import PALETTE
+from tubergrade.reporting.tables import spreadsheet
 from tubergrade.synthetic.scene import render_scene
 from tubergrade.synthetic.skin import DEFECTS
 from tubergrade.synthetic.tuber import CLASSES
-from tubergrade.tables import spreadsheet
 
 _COLOURS = np.array([(0, 0, 0), (200, 170, 110), *PALETTE], np.uint8)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tubergrade.geometry import Window, mask_bounds
-from tubergrade.images import Array, Size
+from tubergrade.core.geometry import Window, mask_bounds
+from tubergrade.core.images import Array, Size
 from tubergrade.synthetic.skin import noise
 from tubergrade.synthetic.tuber import CLASSES, Body, Sprite
 

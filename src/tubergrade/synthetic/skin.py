@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tubergrade.images import Array
+from tubergrade.core.images import Array
 
 DEFECTS = ("green", "sprouting", "scab", "rot", "damage", "crack", "insect hole")
 SIZE = 192  # of the map each way; half the girth faces the camera

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tubergrade.images import Array
+from tubergrade.core.images import Array
 from tubergrade.synthetic.skin import SIZE, Skin, mask_value, noise
 
 CLASSES = ("health", "green", "sprouting", "scab", "rot", "damage")

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as rle
 
+from tubergrade.core.geometry import area, bounds
+from tubergrade.core.images import Array, Size
+from tubergrade.core.samples import Sample
 from tubergrade.datasets.formats.shapes import Labels, Region, Shape, declared_size, numbers, polygons
 from tubergrade.datasets.problems import BadFileError
-from tubergrade.datasets.samples import Sample
-from tubergrade.geometry import area, bounds
-from tubergrade.images import Array, Size
 
 
 def read(document: dict[str, Any]) -> list[Labels]:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from tubergrade.core.geometry import Outline, bounds
+from tubergrade.core.images import MAX_MEGAPIXELS, Array, Size
+from tubergrade.core.samples import Sample
 from tubergrade.datasets.formats.shapes import PREDICTED_BY, Labels, Shape, declared_size, numbers, polygons
 from tubergrade.datasets.problems import BadFileError
-from tubergrade.datasets.samples import Sample
-from tubergrade.geometry import Outline, bounds
-from tubergrade.images import MAX_MEGAPIXELS, Array, Size
 
 _ENCLOSING = ("polygon", "rectangle", "circle", "mask", "rotation", "oriented_rectangle")
 

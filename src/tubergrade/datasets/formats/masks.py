@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.images import Array, BadImageError, opened
 from tubergrade.datasets.problems import BadFileError
-from tubergrade.errors import TubergradeError
-from tubergrade.images import Array, BadImageError, opened
 
 Colour = tuple[int, ...]
 Labelmap = dict[Colour, str]  # in the file's order, which is the order of the indices

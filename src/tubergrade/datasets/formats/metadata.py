@@ -3,8 +3,8 @@
 import csv
 import io
 
-from tubergrade.errors import TubergradeError
-from tubergrade.names import fold, tidy
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.names import fold, tidy
 
 _PHOTO_COLUMNS = ("image", "file", "filename", "file_name", "file name", "source", "photo", "path")
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from tubergrade.core.geometry import Box, bounds, fill
+from tubergrade.core.images import Array, Size
 from tubergrade.datasets.problems import BadFileError
-from tubergrade.geometry import Box, bounds, fill
-from tubergrade.images import Array, Size
 
 PREDICTED_BY = "tubergrade model"  # in a file of predictions
 Region = Callable[[Size], Array]  # draws a boolean mask for a photo of this size

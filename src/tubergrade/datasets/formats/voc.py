@@ -2,10 +2,10 @@
 
 from lxml import etree
 
+from tubergrade.core.geometry import bounds
+from tubergrade.core.samples import Sample
 from tubergrade.datasets.formats.shapes import PREDICTED_BY, Labels, Shape, declared_size, numbers
 from tubergrade.datasets.problems import BadFileError
-from tubergrade.datasets.samples import Sample
-from tubergrade.geometry import bounds
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from ruamel.yaml import YAML, YAMLError
 
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.files import hash_value
+from tubergrade.core.geometry import bounds
+from tubergrade.core.samples import Sample
 from tubergrade.datasets.formats.shapes import Labels, Shape, centred, numbers, polygons
 from tubergrade.datasets.problems import BadFileError
-from tubergrade.datasets.samples import Sample
-from tubergrade.errors import TubergradeError
-from tubergrade.files import hash_value
-from tubergrade.geometry import bounds
 
 _FURTHEST = 2  # photo widths; a larger number can only be in pixels
 _SEAL = 12  # digits

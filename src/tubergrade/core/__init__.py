@@ -1,0 +1,1 @@
+"""What every package needs: errors, files, geometry, images, samples and settings. It imports no other package."""

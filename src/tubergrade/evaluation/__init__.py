@@ -1,0 +1,1 @@
+"""Scores, their intervals, timing, and the gate that a new model must pass."""

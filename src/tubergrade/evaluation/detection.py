@@ -1,0 +1,82 @@
+"""Score an exported detector on labelled photos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tubergrade.core.geometry import bounds, iou
+from tubergrade.core.images import Array, read_rgb
+from tubergrade.core.parallel import each
+from tubergrade.core.samples import Sample
+from tubergrade.evaluation import box_metrics as metrics
+from tubergrade.evaluation.box_metrics import Boxes
+from tubergrade.inference.cards import DetectorCard
+from tubergrade.inference.detector import FLOOR, Candidates, Detector, suppress
+from tubergrade.reporting.drawing import PALETTE, WHITE, Mark, draw
+
+
+@dataclass(frozen=True)
+class Outcome:
+    sample: Sample
+    true: Boxes
+    by_class: Boxes  # each class on its own, as detectors are usually scored
+    graded: Boxes  # one class a tuber, as `grade` gives them, at any confidence
+
+    def kept(self, card: DetectorCard) -> metrics.Pair:
+        return self.graded[self.graded.scores >= card.confidence], self.true
+
+    def mistakes(self, card: DetectorCard) -> int:
+        counts = metrics.confusion([self.kept(card)], len(card.classes))
+        return int(counts.sum() - counts.trace())
+
+
+def detect(detector: Detector, samples: Sequence[Sample], classes: Sequence[str] = ()) -> list[Outcome]:
+    """`classes` are the detector's, then any others that the photos hold."""
+
+    def outcome(sample: Sample) -> Outcome:
+        candidates = detector.propose(read_rgb(sample.image))
+        labels = np.array([(classes or detector.card.classes).index(tuber.label) for tuber in sample.tubers], int)
+        merged = candidates.merged()
+        graded = Boxes(merged.boxes, merged.scores.argmax(1), merged.scores.max(1))
+        return Outcome(sample, Boxes(sample.boxes, labels, np.ones(len(labels))), _by_class(candidates), graded)
+
+    return list(each(outcome, samples, "detect"))
+
+
+def _by_class(candidates: Candidates) -> Boxes:
+    kept = [suppress(candidates.boxes, scores, FLOOR) for scores in candidates.scores.T]
+    rows, labels = np.concatenate(kept), np.repeat(np.arange(len(kept)), list(map(len, kept)))
+    found = Boxes(candidates.boxes[rows], labels, candidates.scores[rows, labels])
+    return found[np.argsort(-found.scores, kind="stable")]
+
+
+def figures(outcomes: Sequence[Outcome], card: DetectorCard) -> dict[str, Any]:
+    """Means are over the classes that these photos hold."""
+    counts = metrics.confusion([outcome.kept(card) for outcome in outcomes], len(card.classes))
+    at_threshold = metrics.precision_recall_f1(counts)
+    classes = {}
+    for label, name in enumerate(card.classes):
+        curves = metrics.precision_curves([(outcome.by_class, outcome.true) for outcome in outcomes], label)
+        if curves is not None:
+            values = [curves[0].mean(), curves.mean(), *at_threshold[:, label]]
+            classes[name] = dict(zip(("mAP50", "mAP50-95", "precision", "recall", "F1"), values, strict=True))
+    means = {key: np.mean([row[key] for row in classes.values()]) for key in next(iter(classes.values()), {})}
+    graded, _ = metrics.mean_average_precision([(o.graded, o.true) for o in outcomes], len(card.classes))
+    found = {"tubers_found": counts[:-1, :-1].sum() / max(counts[:-1].sum(), 1)}
+    return {**means, "graded_mAP50": graded, **found, "photos": len(outcomes), "classes": classes}
+
+
+def draw_mistakes(outcome: Outcome, card: DetectorCard, side: int) -> Array:
+    """Right boxes in green, wrong ones in red, and missed tubers in white."""
+    found, true = outcome.kept(card)
+    partners = metrics.match(iou(found.corners, true.corners))
+    missed = np.setdiff1d(np.arange(len(true)), partners)
+    marks = [Mark(bounds(true.corners[i]), f"missed {card.classes[true.classes[i]]}", WHITE) for i in missed]
+    for corners, label, partner in zip(found.corners, found.classes, partners, strict=True):
+        truth = card.classes[true.classes[partner]] if partner >= 0 else "nothing"
+        right = partner >= 0 and true.classes[partner] == label
+        text = "" if right else f"{card.classes[label]}, is {truth}"
+        marks.append(Mark(bounds(corners), text, PALETTE[0 if right else 3]))
+    return draw(read_rgb(outcome.sample.image), side, marks)

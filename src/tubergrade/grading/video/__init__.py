@@ -1,0 +1,1 @@
+"""Grade a running line from a video, a camera or a stream."""

@@ -1,0 +1,1 @@
+"""The exported detector and segmenter, and their runtime. None of it needs torch."""

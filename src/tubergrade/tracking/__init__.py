@@ -1,1 +1,0 @@
-"""Plots, tables and MLflow runs, made from the outputs of steps."""

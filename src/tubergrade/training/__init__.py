@@ -1,0 +1,1 @@
+"""The trainers, their checkpoints, and export to ONNX."""

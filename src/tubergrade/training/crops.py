@@ -1,0 +1,36 @@
+"""What a segmenter trains on: one crop for each tuber, framed as the grader will frame it."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from tubergrade.core.geometry import bounds, crop, fill, window_around
+from tubergrade.core.images import Array, read_mask, read_rgb, resize, resize_mask, set_upright
+from tubergrade.core.samples import SOUND, Sample, Tuber
+
+MARGIN = 0.06  # of the box, on each side
+SURFACE = 255  # in a target: on the tuber, where nobody marked whether it is sound
+
+_BOX_ERROR = 0.03  # of the box, for each side: how far a detector's is off
+
+
+def tubers_of(samples: Sequence[Sample]) -> list[tuple[Sample, Tuber]]:
+    return [(sample, tuber) for sample in samples for tuber in sample.tubers if tuber.outline]
+
+
+def make_crop(sample: Sample, tuber: Tuber, side: int, rng: np.random.Generator | None) -> tuple[Array, Array]:
+    """The crop and its target, in which a neighbour is background. With `rng`, both are varied for training."""
+    box = np.reshape(tuber.box, (2, 2))
+    if rng:
+        box = box + rng.normal(0, _BOX_ERROR, (2, 2)) * (box[1] - box[0])
+    window = window_around(bounds(box), MARGIN, sample.size)
+    inside = fill(tuber.outline or (), window)
+    marks = SURFACE if sample.mask is None else crop(read_mask(sample.mask), window).clip(SOUND)
+    rgb = resize(crop(read_rgb(sample.image), window), (side, side))
+    target = resize_mask(inside * np.uint8(marks), (side, side))
+    if rng is None:
+        return rgb, target
+    turn = int(rng.integers(1, 9))
+    gains = np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.03, 3))
+    return cv2.transform(set_upright(rgb, turn), np.diag(gains)), set_upright(target, turn)

@@ -1,0 +1,25 @@
+"""Choose the device to train on, and move a network there."""
+
+import torch
+
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.parallel import cores
+from tubergrade.models.weights import Network
+from tubergrade.training.cpu_tuning import avoid_bad_kernels, keep_freed_memory
+
+
+def pick_device(wanted: str) -> torch.device:
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if wanted == "auto":
+        wanted = next(name for name, there in available.items() if there)
+    if not available[wanted]:
+        raise TubergradeError(f"params.yaml asks for device '{wanted}', which this machine lacks; set device: auto")
+    torch.set_num_threads(cores())
+    return torch.device(wanted)
+
+
+def prepare(network: Network, device: torch.device) -> Network:
+    if device.type == "cpu":
+        keep_freed_memory()
+        avoid_bad_kernels(network)
+    return network.to(device).to(memory_format=torch.channels_last)

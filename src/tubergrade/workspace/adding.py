@@ -1,0 +1,64 @@
+"""Bring batches into a workspace."""
+
+import re
+import shutil
+from pathlib import Path
+
+from tubergrade.core.errors import TubergradeError
+from tubergrade.workspace.dvc.repository import track
+from tubergrade.workspace.params import PARAMS, edit_params
+from tubergrade.workspace.workspace import Workspace, require_batch_name
+
+
+def add(workspace: Workspace, source: Path, batch: str | None = None, encoding: str | None = None) -> str:
+    """Copy a folder or a zip under data/raw, and track it. Returns the batch's name."""
+    from tubergrade.datasets.sources import copy_source
+
+    source = source.resolve()
+    batch = batch or re.sub(r"[^\w-]+", "-", source.stem if source.is_file() else source.name).strip("-")
+    require_batch_name(batch)
+    with workspace.locked():
+        workspace.params()
+        if batch.casefold() in map(str.casefold, workspace.batches()):
+            raise TubergradeError(
+                f"the batch '{batch}' exists; name this one with --batch, or correct data/raw/{batch} in place and run"
+            )
+        if workspace.root.is_relative_to(source):
+            raise TubergradeError(f"{source} holds the workspace itself; name the folder of photos")
+        staging = workspace.scratch / "staging" / "add"
+        shutil.rmtree(staging, ignore_errors=True)
+        try:
+            copy_source(source, staging, encoding)
+            if encoding:
+                known = {
+                    name: own.model_dump(exclude_unset=True) for name, own in workspace.params().convert.batches.items()
+                }
+                edit_params(workspace.root / PARAMS, {"convert.batches": known | {batch: {"encoding": encoding}}})
+            workspace.folder("raw").mkdir(parents=True, exist_ok=True)
+            staging.rename(workspace.folder("raw", batch))
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+        workspace.sync()
+        take_in(workspace)
+    return batch
+
+
+def take_in(workspace: Workspace) -> None:
+    """Track the batches that DVC does not know yet and, while params.yaml has no class names, give it theirs."""
+    batches = workspace.batches()
+    for batch in batches:
+        folder = workspace.folder("raw", batch)
+        if not folder.is_dir():
+            raise TubergradeError(f"data/raw/{batch} is missing; `dvc pull` it, or delete data/raw/{batch}.dvc")
+        if not folder.with_name(f"{batch}.dvc").exists():
+            track(workspace, folder)
+    if batches and not workspace.params().convert.classes:
+        _adopt_names(workspace, batches)
+
+
+def _adopt_names(workspace: Workspace, batches: list[str]) -> None:
+    from tubergrade.datasets.survey import names_in
+
+    settings = workspace.params().convert
+    classes, defects = names_in([workspace.folder("raw", batch) for batch in batches], settings)
+    edit_params(workspace.root / PARAMS, {"convert.classes": classes, "convert.defects": settings.defects or defects})

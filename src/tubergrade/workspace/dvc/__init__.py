@@ -1,0 +1,1 @@
+"""Every call to DVC, and the files that it reads."""

@@ -1,0 +1,149 @@
+"""What tubergrade asks of git and DVC: what is stale, to track a folder, and to bring one stage up to date."""
+
+import math
+import os
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, suppress
+from pathlib import Path
+from typing import Any, Literal
+
+import psutil
+
+from tubergrade.core.errors import TubergradeError
+from tubergrade.workspace.dvc.dvcfile import address
+from tubergrade.workspace.dvc.recovery import OWNER, lock_copied
+from tubergrade.workspace.graph import PROMOTE, Graph, Stage
+from tubergrade.workspace.workspace import Workspace
+
+# Set for a stage that an asset runs: where the stage leaves its error.
+ERROR_FILE = "TUBERGRADE_ERROR_FILE"
+AUTHOR = ("-c", "user.name=tubergrade", "-c", "user.email=tubergrade@localhost", "-c", "commit.gpgsign=false")
+
+
+@contextmanager
+def repository(root: Path) -> Iterator[Any]:
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    try:
+        # DVC names stages and files relative to the working folder.
+        with chdir(root), Repo(str(root)) as repo:
+            repo.scm_context.quiet = True
+            yield repo
+    except DvcException as error:
+        raise TubergradeError(f"DVC: {error}") from error
+
+
+def changes(workspace: Workspace, graph: Graph) -> dict[Stage, str]:
+    """The stages that `dvc status` calls changed, and what changed."""
+    with repository(workspace.root) as repo:
+        status = repo.status()
+    reasons = {own: _reason(workspace, own, status[address(own)]) for own in graph.stages if address(own) in status}
+    if models := _changed_models(status):
+        reasons[Stage(PROMOTE)] = f"changed: {', '.join(models)}"
+    return reasons
+
+
+def has_changed(workspace: Workspace, stage: Stage) -> bool:
+    """Whatever the stages before it have."""
+    with repository(workspace.root) as repo:
+        return bool(repo.status([address(stage)]))
+
+
+def restore_models(workspace: Workspace) -> None:
+    """Bring back what was deleted from a version's folder, or edited there."""
+    if pointers := [f"models/{path.name}" for path in workspace.root.glob("models/*.dvc")]:
+        with repository(workspace.root) as repo:
+            if changed := _changed_models(repo.status(pointers)):
+                repo.checkout(changed, force=True)
+
+
+def _changed_models(status: dict[str, Any]) -> list[str]:
+    """Only those that DVC's cache can bring back."""
+    return [name for name, how in status.items() if name.startswith("models/") and "not in cache" not in str(how)]
+
+
+def _reason(workspace: Workspace, stage: Stage, entries: list[Any]) -> str:
+    if not workspace.folder(stage.name, stage.item).exists():
+        return "not built"
+    changed = []
+    for entry in entries:
+        for paths in entry.values() if isinstance(entry, dict) else [{"its command": ""}]:
+            changed += [f"{path} ({', '.join(how)})" if isinstance(how, dict) else path for path, how in paths.items()]
+    return f"changed: {', '.join(changed)}"
+
+
+def track(workspace: Workspace, folder: Path) -> None:
+    with repository(workspace.root) as repo:
+        repo.add(str(folder.relative_to(workspace.root)))
+
+
+def transfer(workspace: Workspace, way: Literal["pull", "push"]) -> bool:
+    """Whether there is a default remote. A pull leaves out what was never pushed, which is then built again."""
+    with repository(workspace.root) as repo:
+        if not (remote := repo.config["core"].get("remote")):
+            return False
+        try:
+            repo.pull(allow_missing=True) if way == "pull" else repo.push()
+        # Each kind of remote has errors of its own.
+        except Exception as error:
+            raise TubergradeError(f"DVC cannot {way} with the remote '{remote}': {error}") from error
+    return True
+
+
+def git(root: Path, *arguments: str) -> str:
+    result = subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True)
+    if result.returncode:
+        raise TubergradeError(f"git failed in {root}: {result.stderr.strip()}")
+    return result.stdout.strip()
+
+
+def commit_of(root: Path) -> tuple[str, bool]:
+    """The commit, if there is one, and whether anything has changed since."""
+    with suppress(TubergradeError):
+        return git(root, "rev-parse", "--verify", "HEAD"), bool(git(root, "status", "--porcelain"))
+    return "", True
+
+
+def tools_environment() -> dict[str, str]:
+    """With this installation's programs first, so that it need not be activated."""
+    return {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])}
+
+
+def reproduce(workspace: Workspace, stage: Stage, alone: bool) -> None:
+    """Run `dvc repro` for the stage and, unless `alone`, for whatever it needs."""
+    error_file = workspace.scratch / "error.txt"
+    error_file.unlink(missing_ok=True)
+    command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro", address(stage)]
+    # The first stage needs the batch's pointer brought up to date.
+    command += ["--single-item"] if alone and stage.step.inputs else []
+    environment = tools_environment() | {ERROR_FILE: str(error_file), OWNER: str(os.getpid())}
+    # Steps report on stderr; stdout has only DVC's advice on git.
+    with lock_copied(workspace.root):
+        if run_to_end(command, cwd=workspace.root, env=environment, stdout=subprocess.DEVNULL):
+            raise TubergradeError(
+                (error_file.exists() and error_file.read_text("utf-8")) or f"{stage} failed; see its log"
+            )
+
+
+def run_to_end(command: list[str], **options: Any) -> int:
+    with subprocess.Popen(command, **options) as process:
+        try:
+            # With a timeout it polls, and so notices a Ctrl-C that another thread took.
+            return process.wait(math.inf)
+        finally:
+            stop(process)
+
+
+def stop(process: subprocess.Popen[Any]) -> None:
+    """End a process and all that it started: ending DVC alone would leave its stage running."""
+    if process.poll() is None:
+        family = [*psutil.Process(process.pid).children(recursive=True), psutil.Process(process.pid)]
+        for signal in (psutil.Process.terminate, psutil.Process.kill):
+            for member in family:
+                with suppress(psutil.NoSuchProcess):
+                    signal(member)
+            _, family = psutil.wait_procs(family, timeout=5)

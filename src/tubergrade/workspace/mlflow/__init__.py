@@ -1,0 +1,1 @@
+"""Every call to MLflow: the store, publishing, the registry and serving."""

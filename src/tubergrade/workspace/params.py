@@ -1,0 +1,157 @@
+"""`params.yaml`: read, validated and edited in one place."""
+
+import difflib
+import io
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args
+
+from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, YAMLError
+
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.files import write_text
+from tubergrade.core.settings import Settings
+from tubergrade.datasets.settings import AugmentSettings, ConvertSettings, SplitSettings
+from tubergrade.evaluation.settings import GateSettings
+from tubergrade.grading.rules import Rules
+from tubergrade.matting.settings import MatteSettings
+from tubergrade.models.detection.settings import DetectorExport, DetectorRecipe
+from tubergrade.models.segmentation.settings import SegmenterRecipe
+from tubergrade.studies.catalogue import STUDIES
+from tubergrade.studies.settings import RECIPES, StudySettings, Training, trainings_of, variants_of
+
+PARAMS = "params.yaml"
+FORMAT = 2
+# It becomes part of a folder's, a stage's and an asset's name.
+Variant = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+Section = TypeVar("Section", bound=Settings)
+
+
+class Params(Settings):
+    format: int = FORMAT
+    convert: ConvertSettings
+    matte: MatteSettings
+    split: SplitSettings
+    augment: AugmentSettings
+    train_detector: Annotated[dict[Variant, DetectorRecipe], Field(min_length=1)]
+    export_detector: DetectorExport
+    train_segmenter: Annotated[dict[Variant, SegmenterRecipe], Field(min_length=1)]
+    promote: GateSettings = Field(default_factory=GateSettings)
+    grade: Rules = Field(default_factory=Rules)
+    study: dict[str, StudySettings] = Field(default_factory=dict)
+
+    @cached_property
+    def trainings(self) -> dict[str, list[Training]]:
+        """Each study's."""
+        return {name: trainings_of(name, settings) for name, settings in self.study.items()}
+
+
+def read_params(path: Path) -> Params:
+    return _validated(_load(path, YAML(typ="safe")))
+
+
+def read_rules(path: Path, rules: Rules) -> Rules:
+    """These rules, with the keys that the file sets: at its top, or under `grade` as in `params.yaml`."""
+    document = _load(path, YAML(typ="safe"))
+    given, merged = document.get("grade", document), rules.model_dump()
+    if not isinstance(given, dict):
+        raise TubergradeError(f"{path}: grade holds no rules; write them as in {PARAMS}")
+    for key, value in given.items():
+        merged[key] = merged["lot"] | value if key == "lot" and isinstance(value, dict) else value
+    return _checked(Rules, merged, str(path))
+
+
+def edit_params(path: Path, changes: Mapping[str, Any]) -> None:
+    """Set values by their dotted keys, keeping the comments. Nothing is written unless the result is valid."""
+    yaml = YAML()
+    yaml.width = 120
+    document = _load(path, yaml)
+    for key, value in changes.items():
+        *parents, last = key.split(".")
+        section = document
+        for parent in parents:
+            section = section.setdefault(parent, {})
+            if not isinstance(section, dict):
+                raise TubergradeError(f"{key} cannot be set: {parent} is a value in {PARAMS}, not a section")
+        section[last] = value
+        if value is None and parents in (["train_detector"], ["train_segmenter"], ["study"]):
+            del section[last]
+    text = io.StringIO()
+    yaml.dump(document, text)
+    _validated(YAML(typ="safe").load(text.getvalue()))
+    write_text(path, text.getvalue())
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not key.strip() or not equals:
+        raise TubergradeError(f"--set needs KEY=VALUE, as in split.seed=1, not '{text}'")
+    try:
+        return key.strip(), YAML().load(value)
+    except YAMLError:
+        raise TubergradeError(f"--set {key}: '{value}' is not a YAML value; put text in quotes") from None
+
+
+def _load(path: Path, yaml: YAML) -> dict[str, Any]:
+    try:
+        document = yaml.load(path.read_text("utf-8-sig"))
+    except UnicodeError:
+        raise TubergradeError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (YAMLError, ValueError) as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        line = f" line {mark.line + 1}" if mark else ""
+        raise TubergradeError(f"{path}{line} is not valid YAML: {problem}; indent with spaces, and check it") from None
+    if not isinstance(document, dict):
+        raise TubergradeError(f"{path} holds no keys; restore it from git, or write them as `key: value`")
+    return document
+
+
+def _validated(document: dict[str, Any]) -> Params:
+    if isinstance(document.get("format"), int) and document["format"] > FORMAT:
+        raise TubergradeError("this workspace was made by a newer tubergrade; upgrade this one")
+    params = _checked(Params, document, PARAMS)
+    for name, settings in params.study.items():
+        _check_study(name, settings)
+    return params
+
+
+def _check_study(name: str, settings: StudySettings) -> None:
+    if name not in STUDIES:
+        raise TubergradeError(f"{PARAMS}: study.{name}: no such study; there are {', '.join(STUDIES)}")
+    variants = variants_of(name, settings)
+    if STUDIES[name].kind and not variants:
+        raise TubergradeError(f"{PARAMS}: study.{name}.variants leaves out every variant; keep one")
+    for variant, keys in variants.items():
+        _checked(RECIPES[str(STUDIES[name].kind)], keys, f"{PARAMS}: the recipe of {variant} in study.{name}")
+
+
+def _checked(kind: type[Section], document: dict[str, Any], file: str) -> Section:
+    try:
+        return kind.model_validate(document)
+    except ValidationError as error:
+        lines = [_explained(own, kind).removeprefix(": ") for own in error.errors()]
+        raise TubergradeError("\n  ".join([f"{file} is not valid:", *lines])) from None
+
+
+def _explained(error: ErrorDetails, kind: type[Settings]) -> str:
+    key = ".".join(str(part) for part in error["loc"] if part != "[key]")
+    if error["type"] == "extra_forbidden":
+        closest = difflib.get_close_matches(str(error["loc"][-1]), _keys_at(kind, error["loc"][:-1]), 1, 0)
+        return f"{key}: no such key; the closest is '{closest[0]}'"
+    if error["type"] == "missing":
+        return f"{key}: is missing; add it"
+    if error["type"] == "string_pattern_mismatch":
+        return f"{key}: a variant's name is letters, digits, - and _, starting with a letter"
+    if error["type"] == "value_error":
+        return f"{key}: {error['msg'].removeprefix('Value error, ')}"
+    return f"{key}: {error['msg'].replace('Input should', 'should')}; it is {error['input']!r:.80}"
+
+
+def _keys_at(kind: Any, place: tuple[int | str, ...]) -> list[str]:
+    for part in place:
+        section = isinstance(kind, type) and issubclass(kind, BaseModel)
+        kind = kind.model_fields[part].annotation if section else get_args(kind)[-1]
+    return list(kind.model_fields)

@@ -1,0 +1,97 @@
+"""From `add` to the audit."""
+
+import json
+import shutil
+
+import pytest
+from builders import BOX, photo, voc, write
+from commands import call, stages_run, tubergrade
+
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.files import hash_file
+from tubergrade.workspace.create import create
+from tubergrade.workspace.graph import Stage
+from tubergrade.workspace.params import edit_params
+from tubergrade.workspace.runner import run_stage
+from tubergrade.workspace.steps import convert
+
+HOSTILE = "<b>${x}|rot"
+
+
+def batch(folder, numbers, label="health"):
+    files = {f"{n}.jpg": photo(n) for n in numbers} | {f"{n}.xml": voc((label, BOX)) for n in numbers}
+    return write(folder, files)
+
+
+@pytest.fixture
+def root(tmp_path):
+    tubergrade(create(tmp_path / "w", "quick").root, "add", batch(tmp_path / "day1", range(10)))
+    return tmp_path / "w"
+
+
+def test_a_second_batch_leaves_the_first_alone(root, tmp_path):
+    tubergrade(root, "run", "split")
+    before = json.loads((root / "data/split/assignments.json").read_text())
+    archive = shutil.make_archive(tmp_path / "2026 lot", "zip", batch(tmp_path / "x", range(10, 15), "Healthy"))
+    tubergrade(root, "add", archive)
+    assert "exists" in tubergrade(root, "add", archive, fails=True)
+    assert 'add `"Healthy": "health"` under convert.aliases' in tubergrade(root, "run", "split", fails=True)
+
+    printed = tubergrade(root, "run", "split", "--set", "convert.aliases.healthy=health")
+    assert "ingest@day1" not in stages_run(printed)
+    after = json.loads((root / "data/split/assignments.json").read_text())
+    assert len(after) == 15 and before.items() <= after.items()
+
+    tubergrade(root, "export", "dataset", tmp_path / "coco", "--format", "coco")
+    images = [
+        image
+        for side in ("train", "val", "test")
+        for image in json.loads((tmp_path / f"coco/{side}.json").read_text())["images"]
+    ]
+    assert sorted(image["source"] for image in images) == sorted(f"{n}.jpg" for n in range(15))
+    assert all((tmp_path / "coco" / image["file_name"]).is_file() for image in images)
+
+
+def test_a_faulty_batch_blocks_training_through_every_door(root):
+    raw = write(root / "data/raw/day1", {"0.jpg": b"", "1.jpg": b""})
+    hashes = {path: hash_file(path) for path in raw.iterdir()}
+    for command in (["tubergrade", "run"], ["dvc", "repro"], ["tubergrade", "run"]):
+        assert "failed its set_aside check: 20.0%" in call(root, *command, fails=True)
+    assert not (root / "data/split").exists()
+    tubergrade(root, "run", "split", "--set", "convert.max_set_aside=0.2")
+    assert hashes == {path: hash_file(path) for path in raw.iterdir()}
+
+
+def test_params_edited_during_a_step_record_nothing(root, monkeypatch):
+    from tubergrade.workspace.workspace import Workspace
+
+    def run_and_edit(job, settings, run=convert.run):
+        edit_params(root / "params.yaml", {"convert.max_set_aside": 0.5})
+        return run(job, settings)
+
+    monkeypatch.setattr(convert, "run", run_and_edit)
+    run_stage(Workspace(root), Stage("ingest", "day1"))
+    with pytest.raises(TubergradeError, match="changed while it ran"):
+        run_stage(Workspace(root), Stage("convert", "day1"))
+    assert not (root / "data/convert/day1").exists()
+
+
+def test_the_audit_shows_what_is_wrong(tmp_path, page):
+    escaped = HOSTILE.replace("<", "&lt;")
+    files = {"twin.jpg": photo(0), "twin.xml": voc((escaped, BOX)), "<i>.jpg": photo(20), "turned.txt": ""}
+    files |= {"1.xml": voc(("health", BOX), ("health", (12, 22, 16, 26))), "turned.jpg": photo(21, orientation=6)}
+    workspace = create(tmp_path / "w", "quick")
+    tubergrade(workspace.root, "add", write(batch(tmp_path / "day1", range(10)), files))
+    assert "warning: Classes with no tuber" in tubergrade(workspace.root, "run", "audit")
+    counts = dict.fromkeys(("duplicate_groups", "disagreeing_duplicates", "nested_boxes", "spot_sized_boxes"), 1)
+    assert workspace.summary("audit").items() >= (counts | {"notes_on_files": 2}).items()
+    page.goto((workspace.folder("audit") / "audit.html").as_uri())
+    for text in (
+        HOSTILE,
+        "day1/<i>.jpg",
+        "day1/0.jpg, day1/twin.jpg",
+        "EXIF rotation",
+        "brightness, contrast, flip, blur",
+    ):
+        assert text in page.inner_text("body")
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")

@@ -1,0 +1,122 @@
+"""Real DVC, Dagster and MLflow, on a copy of a trained workspace."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from commands import call, stages_run, tubergrade
+
+from tubergrade.assets.versions import Versions
+from tubergrade.pipelines.launch import instance_of
+from tubergrade.workspace.mlflow.store import Store
+from tubergrade.workspace.params import edit_params
+from tubergrade.workspace.workspace import Workspace
+
+MATERIALIZE = ["dagster", "asset", "materialize", "-m", "tubergrade.pipelines.definitions", "--select"]
+UP_TO_DATE = "Everything is up to date.\n"
+
+
+def runs(root, experiment="tubergrade-detectors"):
+    client = Store(root).client
+    return client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+
+
+def stale(root):
+    return {line.split()[0] for line in tubergrade(root, "status").splitlines() if "stale:" in line}
+
+
+def behind(root):
+    workspace = Workspace(root)
+    with instance_of(workspace) as instance:
+        return set(map(str, Versions(workspace, workspace.sync()[1]).behind(instance)))
+
+
+def test_after_a_run_nothing_is_stale_anywhere(trained):
+    script = "import sys; from tubergrade.cli.main import main; main(['run']); assert 'dagster' not in sys.modules"
+    assert call(trained, sys.executable, "-c", script) == UP_TO_DATE
+    assert "up to date" in call(trained, "dvc", "status")
+    assert not stale(trained) and not behind(trained)
+
+
+@pytest.mark.parametrize(("kind", "figure"), [("detector", "mAP50"), ("segmenter", "defect_IoU")])
+def test_mlflow_and_dvc_show_the_same_figures_after_a_move(workspace, kind, figure):
+    (run,), client = runs(workspace, f"tubergrade-{kind}s"), Store(workspace).client
+    shown = json.loads(call(workspace, "dvc", "metrics", "show", "--json"))[""]["data"]
+    assert (
+        run.data.metrics[f"test_{figure}"] == shown[f"data/evaluate_{kind}/small/metrics.json"]["data"]["test"][figure]
+    )
+    losses = [point.value for point in client.get_metric_history(run.info.run_id, "train_loss")]
+    assert len(losses) == int(run.data.params["epochs"]) and losses[-1] < losses[0]
+    assert run.data.tags["mlflow.source.git.commit"] == call(workspace, "git", "rev-parse", "HEAD").strip()
+    assert run.data.tags["test_set"] == Workspace(workspace).summary("split")["test_set"]
+    artifacts = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
+    assert artifacts >= {"weights.safetensors", f"{kind}.onnx", "worst_mistakes.jpg", "curve.png"}
+    assert run.info.artifact_uri.startswith(workspace.as_uri())
+
+
+@pytest.mark.slow
+def test_changing_one_detector_reruns_it_and_what_follows(workspace):
+    second = "{model: yolov5su-ca-aa, pretrained: false, image_size: 64, min_tuber_size: 0, epochs: 1}"
+    follows = {"train_detector@paper", "export_detector@paper", "evaluate_detector@paper", "compare"}
+    assert stages_run(tubergrade(workspace, "run", f"--set=train_detector.paper={second}")) == follows
+
+    edit_params(workspace / "params.yaml", {"train_detector.paper.lr": 0.001, "grade.reject_above": 0.2})
+    assert stale(workspace) == follows | {"promote"}
+    assert behind(workspace) == {"train_detector@paper"}
+    assert stages_run(call(workspace, "dvc", "repro")) == follows
+    assert not stages_run(call(workspace, *MATERIALIZE, "train_detector/paper*")) & follows
+    assert not stale(workspace) and not behind(workspace)
+    assert sorted(run.data.params["lr"] for run in runs(workspace)) == ["0.001", "0.002", "0.004"]
+    # The briefly trained one is worse on validation.
+    assert "version 1: detector small" in tubergrade(workspace, "status")
+
+    assert stages_run(tubergrade(workspace, "run", "--set=train_detector.small=null")) == {"compare"}
+    assert "rejected: it is worse overall" in tubergrade(workspace, "status")
+    assert tubergrade(workspace, "run") == UP_TO_DATE
+    assert "version 2: detector paper" in tubergrade(workspace, "promote", "--force")
+    assert "version 1" in tubergrade(workspace, "promote", "--version", "1")
+    assert tubergrade(workspace, "run") == UP_TO_DATE
+
+
+def test_a_fresh_clone_grades_and_trains_nothing(workspace, tmp_path, sample):
+    call(workspace, "dvc", "remote", "add", "--default", "store", tmp_path / "remote")
+    call(workspace, "dvc", "push")
+    call(workspace, "git", "add", ".")
+    call(workspace, "git", "-c", "user.name=a", "-c", "user.email=a@localhost", "commit", "-m", "Train")
+    tracked = call(workspace, "git", "ls-files").splitlines()
+    assert not {".jpg", ".onnx", ".db"} & {Path(name).suffix for name in tracked}
+    assert not any(str(tmp_path.parent) in (workspace / name).read_text() for name in tracked if name != ".dvc/config")
+
+    call(tmp_path, "git", "clone", workspace, clone := tmp_path / "clone")
+    assert "dvc pull" in tubergrade(clone, "run", fails=True)
+    call(clone, "dvc", "pull")
+    (clone / ".env").unlink()
+    assert "split" not in stages_run(call(clone, *MATERIALIZE, "split"))
+    assert tubergrade(clone, "run") == UP_TO_DATE
+    assert "in 40 photos" in tubergrade(clone, "grade", sample, "--out", tmp_path / "graded")
+    assert "index.html" in call(clone, "dvc", "plots", "show")
+    assert not call(clone, "git", "status", "--porcelain")
+
+
+def test_a_deleted_output_comes_back_and_a_rerun_gives_the_same_bytes(workspace):
+    manifest = (workspace / "data/augment/manifest.json").read_bytes()
+    for step in ("augment", "train_detector"):
+        shutil.rmtree(workspace / "data" / step)
+    assert stages_run(tubergrade(workspace, "run")) == {"augment"}
+    assert (workspace / "data/train_detector/small/weights.safetensors").exists()
+    assert stages_run(call(workspace, "dvc", "repro", "--force", "--single-item", "augment")) == {"augment"}
+    assert (workspace / "data/augment/manifest.json").read_bytes() == manifest
+
+
+@pytest.mark.slow
+def test_boxes_alone_give_outlines_and_no_ratio(workspace, sample, tmp_path):
+    shutil.rmtree(workspace / "data/raw/day1/masks")
+    tubergrade(workspace, "run", "--set=train_detector.small.epochs=1", "--set=train_segmenter.small.epochs=2")
+    assert Workspace(workspace).summary("matte", "day1")["matted"] > 100
+    assert Workspace(workspace).summary("evaluate_segmenter", "small")["test_outline_IoU"] > 0.8
+    tubergrade(workspace, "promote", "--force")
+    tubergrade(workspace, "grade", sample / "images/synthetic-0-000.jpg", "--out", tmp_path, "--confidence", "0.001")
+    row = (tmp_path / "tubers.csv").read_text().splitlines()[1]
+    assert row.split(",")[9:11] == ["", ""] and "trained without defect masks" in row

@@ -1,0 +1,84 @@
+"""Both UIs, in a real browser."""
+
+import json
+import subprocess
+
+import dagster as dg
+import psutil
+import pytest
+from commands import call
+from playwright.sync_api import expect
+from servers import eventually, free_ports
+from test_runs import behind, runs
+
+from tubergrade.core.images import read_rgb, write_image
+from tubergrade.pipelines.launch import instance_of
+from tubergrade.synthetic.sample import write_sample
+from tubergrade.workspace.champion import history
+from tubergrade.workspace.dvc.repository import stop, tools_environment
+from tubergrade.workspace.params import edit_params
+from tubergrade.workspace.workspace import Workspace
+
+STALE = "{ assetNodes { assetKey { path } isPartitioned staleStatus } }"
+
+
+@pytest.fixture
+def served(workspace):
+    ports = list(map(str, free_ports(2)))
+    command = ["tubergrade", "ui", "--dagster-port", ports[0], "--mlflow-port", ports[1]]
+    with subprocess.Popen(command, cwd=workspace, env=tools_environment(), stdout=subprocess.PIPE, text=True) as ui:
+        try:
+            yield ui, *(ui.stdout.readline().split()[1] for _ in ports)
+        finally:
+            stop(ui)
+
+
+@pytest.mark.slow
+def test_a_dropped_batch_is_trained_on_and_judged_by_the_daemon(workspace, served):
+    edit_params(workspace / "params.yaml", {f"train_{kind}.small.epochs": 1 for kind in ("detector", "segmenter")})
+    write_sample(dark := workspace.with_name("dark"), 30, seed=3, size=(320, 240))
+    for photo in (dark / "images").iterdir():
+        write_image(photo, read_rgb(photo) // 8)
+    dark.rename(workspace / "data/raw/dark")
+    own = Workspace(workspace)
+    assert eventually(lambda: history(own).get("gate"), 400)["objections"] and history(own)["champion"] == 1
+    with instance_of(own) as instance:
+        checks = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(dg.AssetKey("audit"), "drift"))
+        assert not checks.evaluation.passed and "dark has a brightness" in checks.evaluation.description
+        started = instance.get_runs(dg.RunsFilter(tags={"dagster/sensor_name": "new_data"}))
+        assert [run.job_name for run in started] == ["train", "prepare_batch"]
+
+
+def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
+    ui, dagster, mlflow = served
+    family = psutil.Process(ui.pid).children(recursive=True)
+    assert {c.laddr.ip for child in family for c in child.net_connections() if c.status == "LISTEN"} == {"127.0.0.1"}
+
+    def unsynced():
+        nodes = page.request.post(f"{dagster}/graphql", data={"query": STALE}).json().get("data") or {}
+        return {"/".join(n["assetKey"]["path"]) for n in nodes.get("assetNodes", []) if n["staleStatus"] == "STALE"}
+
+    edit_params(workspace / "params.yaml", {"train_segmenter.small.epochs": 1})
+    eventually(lambda: "train_segmenter/small" in unsynced())
+    assert "train_detector/small" not in unsynced()
+    page.goto(f"{dagster}/assets/train_segmenter/small")
+    page.get_by_text("Materialize", exact=True).click(timeout=60_000)
+    expect(page.get_by_text("Launched run")).to_be_visible(timeout=60_000)
+    eventually(lambda: "train_segmenter@small" not in behind(workspace))
+
+    # What a shell builds, Dagster records by itself.
+    call(workspace, "dvc", "--wait-for-lock", "repro", "evaluate_segmenter@small")
+    eventually(lambda: "evaluate_segmenter@small" not in behind(workspace))
+    page.goto(f"{dagster}/assets/evaluate_segmenter/small")
+    expect(page.get_by_text("test_defect_IoU").first).to_be_visible(timeout=60_000)
+
+    both = runs(workspace, "tubergrade-segmenters")
+    ids, experiment = [run.info.run_id for run in both], both[0].info.experiment_id
+    assert len(ids) == 2
+    page.goto(f"{mlflow}/#/compare-runs?runs={json.dumps(ids)}&experiments={json.dumps([experiment])}")
+    expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible(timeout=60_000)
+    expect(page.get_by_role("rowheader", name="test_set")).to_be_attached(timeout=60_000)
+
+    ui.terminate()
+    assert ui.wait(30) == 0
+    eventually(lambda: not any(child.is_running() and child.status() != "zombie" for child in family), 15)
