@@ -5,8 +5,8 @@ from pathlib import Path
 from tubergrade.cli.pipeline import run
 from tubergrade.core.samples import SPLITS
 from tubergrade.datasets.export import export_dataset
-from tubergrade.workspace.champion import export_model
 from tubergrade.workspace.datasets import side_of
+from tubergrade.workspace.exporting import export_model
 from tubergrade.workspace.workspace import Workspace
 
 

@@ -4,20 +4,28 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from threading import Event
 from typing import Any, Literal
 
 from tubergrade.core.errors import TubergradeError
-from tubergrade.grading.grader import Grader, ModelCard
-from tubergrade.grading.inputs import by_column, by_pattern, find_photos
-from tubergrade.grading.lot import REPORT
+from tubergrade.core.wording import counted, sentence
+from tubergrade.grading.grader import Grader
+from tubergrade.grading.grouping import by_column, by_pattern
+from tubergrade.grading.inputs import find_inputs
+from tubergrade.grading.lot import Job
+from tubergrade.grading.model_folder import names_of_model, read_model_card
+from tubergrade.grading.out_folder import ANNOTATED, LABELS, LOT, REPORT, TO_REVIEW
 from tubergrade.grading.photos import grade_photos
-from tubergrade.grading.predictions import LABELS, TO_REVIEW, Predictions
+from tubergrade.grading.predictions import Predictions
 from tubergrade.grading.rules import Rules
+from tubergrade.grading.summary import LotSummary
 from tubergrade.grading.video.source import Source, is_video
 
 _INTERRUPTED = 130
+_MOST_LISTED = 50  # of each list on the console
 
 
 def grade(
@@ -28,82 +36,102 @@ def grade(
     rules: Path | None = None,
     mm_per_pixel: float | None = None,
     confidence: float | None = None,
+    expect: int | None = None,
     outlines: Literal["network", "matting"] = "network",
     video: bool = False,
     **for_photos: Any,
 ) -> int:
-    folder, own_rules = _model_and_rules(place, model, rules)
-    own_rules = own_rules.model_copy(update={"mm_per_pixel": mm_per_pixel or own_rules.mm_per_pixel})
+    folder, rules_in_force = _model_and_rules(place, model, rules)
+    if mm_per_pixel:
+        rules_in_force = rules_in_force.model_copy(update={"mm_per_pixel": mm_per_pixel})
     one_photo = len(inputs) == 1 and not is_video(inputs[0]) and Path(inputs[0]).is_file()
-    grader = Grader.load(folder, own_rules, not one_photo, outlines)
+    grader = Grader.load(folder, rules_in_force, not one_photo, outlines)
     with _stopped_by_signals() as stop:
+        job = Job(grader, out, confidence, expect, stop)
         if any(map(is_video, inputs)):
             if len(inputs) > 1 or any(for_photos.values()):
                 raise TubergradeError("a video is graded on its own, and without --masks, --labels or --group-*")
-            lot = _line(grader, inputs[0], out, stop, confidence, video)
+            lot = _line(job, inputs[0], video)
         elif video:
             raise TubergradeError("--video needs a video file, a camera or a stream to draw on")
         else:
-            lot = _photos(grader, list(map(Path, inputs)), out, stop, confidence, **for_photos)
-    line = lot.get("line")
-    seen = f"{line['frames']} frames ({line['dropped_frames']} dropped)" if line else f"{lot['photos']} photos"
-    grades = ", ".join(f"{row['count']} {name}" for name, row in lot["grades"].items())
-    print(f"{lot['tubers']} tubers in {seen}: {grades}. Verdict: {lot['verdict']}; {lot['reason']}.")
+            lot = _photos(job, list(map(Path, inputs)), **for_photos)
+    _print_unseen(lot)
+    _print_verdict(lot)
     print(f"Report: {(out / REPORT).resolve()}")
-    if lot["cut_short"]:
-        print(f"tubergrade: {lot['cut_short']}; the report covers the tubers up to there", file=sys.stderr)
+    if lot.cut_short:
+        print(f"tubergrade: {lot.cut_short}; the report covers the tubers up to there", file=sys.stderr)
         return _INTERRUPTED if stop.is_set() else 1
-    return 0 if line or lot["photos"] else 1
+    return 0 if lot.line or lot.photos else 1
 
 
 def _model_and_rules(place: Path, model: Path | None, changes: Path | None) -> tuple[Path, Rules]:
     if model is None:
         from tubergrade.workspace.champion import champion_folder
+        from tubergrade.workspace.rules import rules_for
         from tubergrade.workspace.workspace import Workspace
 
         workspace = Workspace.find(place)
-        model, rules = champion_folder(workspace), workspace.params().grade
+        model = champion_folder(workspace)
+        rules = rules_for(workspace, model)
     else:
-        rules = ModelCard.read(model).rules
+        rules = read_model_card(model).rules
     if changes:
         from tubergrade.workspace.params import read_rules
 
-        rules = read_rules(changes, rules)
+        rules = read_rules(changes, rules, *names_of_model(model))
     return model, rules
 
 
-def _line(grader: Grader, given: str, out: Path, stop: Event, confidence: float | None, video: bool) -> dict[str, Any]:
-    from tubergrade.grading.video.line import ANNOTATED, grade_line
+def _line(job: Job, given: str, video: bool) -> LotSummary:
+    from tubergrade.grading.video.line import grade_line
 
-    if video and Path(given).resolve() == (out / ANNOTATED).resolve():
-        raise TubergradeError(f"--video would write over {given}; choose another --out")
-    return grade_line(grader, Source(given), out, stop, confidence, video)
+    if Path(given).resolve() == (job.out / ANNOTATED).resolve():
+        raise TubergradeError(f"grading into {job.out} would write over {given}; choose another --out")
+    return grade_line(job, Source(given), video)
 
 
 def _photos(
-    grader: Grader,
+    job: Job,
     inputs: Sequence[Path],
-    out: Path,
-    stop: Event,
-    confidence: float | None,
     masks: bool = False,
     labels: str | None = None,
     group_pattern: str | None = None,
     group_column: str | None = None,
-) -> dict[str, Any]:
+) -> LotSummary:
     if group_pattern and group_column:
         raise TubergradeError("join a tuber's photos by --group-pattern or by --group-column, not both")
-    photos = find_photos(inputs, out / LABELS if (out / TO_REVIEW).exists() else None)
-    photos = by_pattern(photos, group_pattern) if group_pattern else photos
-    photos = by_column(photos, group_column, inputs) if group_column else photos
-    predictions = Predictions(grader, out, labels) if labels else None
-    lot = grade_photos(grader, photos, out, stop, confidence, masks, predictions)
-    for name, reason in lot["broken_photos"].items():
-        print(f"{name}: {reason}", file=sys.stderr)
+    found = find_inputs(inputs)
+    if group_pattern:
+        found = replace(found, photos=by_pattern(found.photos, group_pattern))
+    if group_column:
+        found = replace(found, photos=by_column(found.photos, group_column, inputs))
+    predictions = Predictions(job.grader, job.out, labels) if labels else None
+    lot = grade_photos(job, found, masks, predictions)
     if predictions:
-        kept = f"; {len(predictions.kept)} photos have a label or a copy there already" if predictions.kept else ""
-        print(f"{predictions.write_list()} unverified predictions in {out / LABELS}, ranked in {TO_REVIEW}{kept}.")
+        written = counted(predictions.write_list(), "unverified prediction")
+        kept = f"; {counted(len(predictions.kept), 'photo')} had a label or a copy already" if predictions.kept else ""
+        print(f"{written} in {job.out / LABELS}, ranked in {TO_REVIEW}{kept}.")
     return lot
+
+
+def _print_unseen(lot: LotSummary) -> None:
+    empty = [] if lot.rules.lot.allow_empty_photos else lot.photos_without_tubers
+    for unseen in (lot.not_judged, {name: "no tuber was found" for name in empty if name not in lot.not_judged}):
+        for name, why in islice(unseen.items(), _MOST_LISTED):
+            print(f"{name}: {why}", file=sys.stderr)
+        if len(unseen) > _MOST_LISTED:
+            print(f"{len(unseen) - _MOST_LISTED:,} more are listed in {LOT}", file=sys.stderr)
+
+
+def _print_verdict(lot: LotSummary) -> None:
+    seen = counted(lot.photos, "photo")
+    if lot.line:
+        seen = f"{counted(lot.line.frames, 'frame')} ({lot.line.dropped_frames:,} dropped)"
+    grades = ", ".join(f"{row.count:,} {grade}" for grade, row in lot.grades.items() if row.interval)
+    print(f"{counted(lot.tubers, 'tuber')} in {seen}: {grades}. Verdict: {lot.verdict}; {lot.reason}.")
+    for caveat in lot.caveats:
+        print(f"  {sentence(caveat)}")
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import argparse
 import shutil
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -17,6 +18,8 @@ _FULL = 1 << 20  # free bytes
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(_parser().parse_args(argv))
+    # A photo past the limit is refused by name, so Pillow's warning would only repeat that.
+    warnings.filterwarnings("ignore", "Image size .* could be decompression bomb")
     module, function = arguments.pop("handler").split(".")
     try:
         return getattr(import_module(f"tubergrade.cli.{module}"), function)(**arguments) or 0
@@ -46,9 +49,9 @@ def _parser() -> argparse.ArgumentParser:
     def command(
         name: str, handler: str, about: str, among: argparse._SubParsersAction = commands
     ) -> Callable[..., object]:
-        own = among.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
-        own.set_defaults(handler=handler)
-        return own.add_argument
+        subparser = among.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
+        subparser.set_defaults(handler=handler)
+        return subparser.add_argument
 
     add = command("demo", "demo.demo", "train on the synthetic sample, and grade a lot")
     add("folder", type=Path, nargs="?", default=Path("demo"), metavar="DIR", help="its workspace (default: demo)")
@@ -103,6 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--rules", type=Path, metavar="YAML", help="keys of params.yaml's grade section, for this run")
     add("--mm-per-pixel", type=_number(float, 1e-6, 1000), metavar="MM", help="gives sizes in millimetres")
     add("--confidence", type=_number(float, 0, 1), help="default: the threshold chosen on validation")
+    add("--expect", type=_number(int, 0, 10**9), metavar="N", help="your own count of tubers; another gives review")
     add("--outlines", choices=("network", "matting"), default="network", help="default: network")
     add("--masks", action="store_true", help="photos: also write masks/<stem>.png")
     add("--labels", choices=("voc", "yolo", "labelme"), help="photos: also write the predictions, to be corrected")

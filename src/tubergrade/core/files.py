@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,13 @@ def write_json(path: Path, value: Any) -> None:
 
 def write_text(path: Path, text: str) -> None:
     """Replace the file in one move, so that a reader or a crash never meets half of it."""
+    path = path.resolve()  # so that a link stays a link
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(text, encoding="utf-8", newline="\n")
+    partial.unlink(missing_ok=True)
+    # The file may hold secrets, so its mode is copied before the text is written.
+    with partial.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        if path.exists():
+            shutil.copymode(path, partial)
+        file.write(text)
     partial.replace(path)

@@ -17,8 +17,6 @@ Array = NDArray[Any]
 Size = tuple[int, int]  # width, height
 
 MAX_MEGAPIXELS = 110
-# Pillow's own limit is lower, and only warns; `opened` refuses instead.
-Image.MAX_IMAGE_PIXELS = None
 
 # Whatever a file is called, only these decoders see it.
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "AVIF", "GIF")
@@ -47,20 +45,44 @@ class BadImageError(TubergradeError):
 @contextmanager
 def opened(path: Path | bytes) -> Iterator[Image.Image]:
     """The image, not yet decoded. Whatever is wrong with the file becomes a `BadImageError`."""
+    too_large = f"past the limit of {MAX_MEGAPIXELS} megapixels; scale it down"
     try:
-        with Image.open(path if isinstance(path, Path) else BytesIO(path), formats=_FORMATS) as image:
+        with _open(path if isinstance(path, Path) else BytesIO(path)) as image:
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
-                limit = f"the limit of {MAX_MEGAPIXELS} megapixels"
-                raise BadImageError(path, f"{image.width}x{image.height} pixels is past {limit}; scale it down")
+                raise BadImageError(path, f"{image.width}x{image.height} pixels is {too_large}")
             yield image
+    except Image.DecompressionBombError:
+        raise BadImageError(path, f"its size is {too_large}") from None
     except UnidentifiedImageError:
         filled = path.stat().st_size if isinstance(path, Path) else path
-        what = "not a JPEG, PNG, WebP, BMP, TIFF, AVIF or GIF image" if filled else "the file is empty"
+        what = "not a JPEG, PNG, HEIC, WebP, BMP, TIFF, AVIF or GIF image" if filled else "the file is empty"
         raise BadImageError(path, f"{what}; copy or save it again") from None
     except FileNotFoundError:
         raise BadImageError(path, "no such file") from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise BadImageError(path, f"cannot be decoded ({error}); copy or save it again") from None
+
+
+def _open(file: Path | BytesIO) -> Image.Image:
+    try:
+        return Image.open(file, formats=_FORMATS)
+    except UnidentifiedImageError:
+        # Called, not registered, since that would change Pillow for the whole program.
+        import pillow_heif
+
+        if isinstance(file, BytesIO):
+            file.seek(0)
+        if not pillow_heif.is_supported(file):
+            raise
+        return pillow_heif.HeifImageFile(file)
+
+
+def pictures_in(path: Path) -> int:
+    """Count the pages or frames of a file. A phone's JPEG has depth and gain maps as frames, which are none."""
+    with opened(path) as image:
+        if image.format == "MPO":
+            return 1
+        return getattr(image, "n_frames", 1)
 
 
 def decode(path: Path | bytes) -> tuple[Array, int]:

@@ -13,8 +13,7 @@ from pathlib import Path, PurePosixPath
 from tubergrade.core.errors import TubergradeError
 
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".gif"}
-# Opened like photos, so that they are reported rather than passed over.
-_UNREADABLE_SUFFIXES = {".heic", ".heif"}
+PHOTO_SUFFIXES |= {".heic", ".heif", ".hif"}
 CLASS_FILES = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "data.yaml", "data.yml", "dataset.yaml")
 LABELMAP, METADATA = "labelmap.txt", "metadata.csv"
 
@@ -65,7 +64,7 @@ def _role(path: PurePosixPath) -> Role:
         return Role.LEGEND
     if suffix in (".xml", ".txt", ".json"):
         return Role.OTHER if "imagesets" in folders else Role.LABELS
-    if suffix not in PHOTO_SUFFIXES | _UNREADABLE_SUFFIXES:
+    if suffix not in PHOTO_SUFFIXES:
         return Role.OTHER
     ending = _ROLE_ENDING.search(path.stem)
     word = ending[1].lower() if ending else None

@@ -1,37 +1,30 @@
-"""Detection, measure and grade the tubers in a photo."""
+"""Find, measure and grade the tubers in a photo."""
 
 import os
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Literal
 
-import cv2
 import numpy as np
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.geometry import Box, Outline
 from tubergrade.core.images import Array, Size, size_of
-from tubergrade.core.samples import FIRST_DEFECT
+from tubergrade.core.samples import SOUND
+from tubergrade.grading.model_folder import ModelCard, read_model_card
 from tubergrade.grading.rules import Grade, Rules
-from tubergrade.inference.cards import Card
+from tubergrade.grading.tuber_grade import Judgement, Observation, grade_tuber, possible_grades
 from tubergrade.inference.detector import Detection, Detector
-from tubergrade.inference.segmenter import Segmenter, TuberMask
+from tubergrade.inference.segmenter import Outliner, Segmenter, TuberMask
 
 NO_RATIO = "no damage ratio: the model was trained without defect masks"
 _EDGE = 0.003  # of the photo's longer side: a box this near the frame is cut by it
 
 
-class ModelCard(Card, frozen=True):
-    file: ClassVar[str] = "model.json"
-    version: int
-    dataset: str  # the hash of the data that it was trained and scored on
-    rules: Rules
-
-
 @dataclass(frozen=True)
 class GradedTuber:
-    """Coordinates are in the photo's pixels. Where defects cannot be measured, their figures are None or empty."""
+    """One tuber. Coordinates are in the photo's pixels. Where defects cannot be measured, their figures are None."""
 
     box: Box
     label: str
@@ -47,14 +40,23 @@ class GradedTuber:
     review: str | None  # why a person should look at it, whatever its grade
     cut: bool  # by the edge of the photo
     outline: Outline
-    surface: TuberMask
+    mask: TuberMask
 
 
 class Grader:
-    """One model, ready to grade. Several threads may share it."""
+    """One model, ready to grade.
+
+    Example:
+        ```python
+        for tuber in Grader.load("line-model").grade(rgb):
+            print(tuber.box, tuber.label, tuber.damage_ratio, tuber.grade, tuber.reason)
+        ```
+    """
 
     def __init__(self, card: ModelCard, detector: Detector, segmenter: Segmenter) -> None:
-        self.card, self.detector, self.segmenter = card, detector, segmenter
+        self.card = card
+        self.detector = detector
+        self.segmenter = segmenter
 
     @classmethod
     def load(
@@ -64,98 +66,143 @@ class Grader:
         many: bool = False,
         outlines: Literal["network", "matting"] = "network",
     ) -> "Grader":
-        """Open a folder from `tubergrade export model`. Set `many` if several threads will grade at once."""
-        if outlines not in ("network", "matting"):
+        """Open an exported model.
+
+        Args:
+            folder: The folder that `tubergrade export model` wrote.
+            rules: Rules to use instead of those that are stored with the model.
+            many: Whether several threads will grade at once. Each call then keeps to one core.
+            outlines: Whether the segmenter or closed-form matting draws each outline.
+
+        Raises:
+            TubergradeError: The folder holds no model that this version reads, or the rules do not fit the model.
+        """
+        outliner: Outliner | None = None
+        if outlines == "matting":
+            outliner = _matted_outline
+        elif outlines != "network":
             raise TubergradeError(f"outlines come from 'network' or 'matting', not {outlines!r}")
         path = Path(folder)
-        card = ModelCard.read(path)
-        card = card.model_copy(update={"rules": rules or card.rules})
-        grader = cls(
-            card, Detector(path, many), Segmenter(path, many, _matted_outline if outlines == "matting" else None)
-        )
+        card = read_model_card(path)
+        if rules is not None:
+            card = card.model_copy(update={"rules": rules})
+        grader = cls(card, Detector(path, many), Segmenter(path, many, outliner))
         card.rules.require_known(grader.classes, grader.defects)
         return grader
 
     @property
     def classes(self) -> list[str]:
+        """The conditions that the model tells apart."""
         return self.detector.card.classes
 
     @property
     def defects(self) -> list[str]:
+        """The kinds of defect that it measures. There are none if it was trained without defect masks."""
         return self.segmenter.card.defects
 
+    @property
+    def possible_grades(self) -> set[Grade]:
+        """The grades that it can give at all under its rules."""
+        return possible_grades(self.card.rules, self.classes, self.defects)
+
     def grade(self, rgb: Array, confidence: float | None = None) -> list[GradedTuber]:
-        """The tubers in a uint8 RGB array (H, W, 3), surest first. `confidence` overrides the model's threshold."""
-        if not (isinstance(rgb, np.ndarray) and rgb.dtype == np.uint8 and rgb.shape[2:] == (3,) and rgb.size):
-            given = f"{rgb.dtype} {rgb.shape}" if isinstance(rgb, np.ndarray) else type(rgb).__name__
-            raise TubergradeError(f"grading needs a uint8 RGB array of shape (height, width, 3), not {given}")
-        finds = self.detector.detect(rgb, confidence)
-        surfaces = self.segmenter.segment(rgb, [find.box for find in finds])
-        return [self._graded(find, surface, size_of(rgb)) for find, surface in zip(finds, surfaces, strict=True)]
+        """Grade every tuber in a photo, surest first.
+
+        Args:
+            rgb: The upright photo, as a uint8 array of shape (height, width, 3).
+            confidence: The lowest score that counts as a tuber. By default, the one chosen on validation.
+
+        Raises:
+            TubergradeError: `rgb` is not such an array.
+        """
+        _require_photo(rgb)
+        return self.grade_detections(rgb, self.detector.detect(rgb, confidence))
+
+    def grade_detections(self, rgb: Array, detections: Sequence[Detection]) -> list[GradedTuber]:
+        """Measure and grade tubers that have been found already."""
+        masks = self.segmenter.segment(rgb, [detection.box for detection in detections])
+        return [self._graded(detection, mask, size_of(rgb)) for detection, mask in zip(detections, masks, strict=True)]
 
     def warm_up(self, size: Size) -> None:
         """Compile the networks now, rather than on a camera's first frames."""
-        self.detector.detect(blank := np.zeros((max(size[1], 8), max(size[0], 8), 3), np.uint8))
+        blank = np.zeros((max(size[1], 8), max(size[0], 8), 3), np.uint8)
+        self.detector.detect(blank)
         self.segmenter.segment(blank, [(2, 2, 6, 6)])
 
     def doubted(self, tuber: GradedTuber, doubt: str) -> GradedTuber:
-        grade, reason = self._judge(tuber.label, tuber.shares, doubt)
-        return replace(tuber, grade=grade, reason=reason, review=doubt)
+        """Grade a tuber again, with a doubt that its own photo did not show."""
+        judgement = self._judge(Observation({tuber.label: 1}, tuber.shares, doubt))
+        return replace(tuber, grade=judgement.grade, reason=judgement.reason, review=judgement.review)
 
-    def _graded(self, find: Detection, surface: TuberMask, size: Size) -> GradedTuber:
-        area, outline = int(np.count_nonzero(surface.marks)), surface.outline
-        measured, highest = bool(self.defects and area), int(surface.marks.max())
-        kinds = enumerate(self.defects if measured else (), FIRST_DEFECT)
-        counts = {kind: value <= highest and int(np.count_nonzero(surface.marks == value)) for value, kind in kinds}
-        defect, shares = sum(counts.values()) if measured else None, {kind: n / area for kind, n in counts.items()}
-        points = np.array(outline, np.float32).reshape(-1, 2) if surface.edge is None else surface.edge
-        sides = np.add(cv2.minAreaRect(points)[1], 1) if outline else [0, 0]
-        cut = any(cut_sides(find.box, size))
-        doubt = self._doubt(find, area, cut)
-        grade, reason = self._judge(find.label, shares, doubt)
+    def _graded(self, detection: Detection, mask: TuberMask, size: Size) -> GradedTuber:
+        area = mask.count(SOUND)
+        defect_px, damage_ratio, shares = None, None, {}
+        if self.defects and area:
+            counts = mask.defect_counts(len(self.defects))
+            defect_px = sum(counts)
+            damage_ratio = defect_px / area
+            shares = {kind: count / area for kind, count in zip(self.defects, counts, strict=True)}
+        cut = any(cut_sides(detection.box, size))
+        judgement = self._judge(Observation(detection.scores, shares, self._doubt(detection, area, cut)))
+        length, width = mask.sides
         return GradedTuber(
-            box=find.box,
-            label=find.label,
-            confidence=find.confidence,
+            box=detection.box,
+            label=detection.label,
+            confidence=detection.confidence,
             area_px=area,
-            defect_px=defect,
-            damage_ratio=None if defect is None else defect / area,
+            defect_px=defect_px,
+            damage_ratio=damage_ratio,
             shares=shares,
-            length_px=float(max(sides)),
-            width_px=float(min(sides)),
-            grade=grade,
-            reason=reason,
-            review=doubt,
+            length_px=length,
+            width_px=width,
+            grade=judgement.grade,
+            reason=judgement.reason,
+            review=judgement.review,
             cut=cut,
-            outline=outline,
-            surface=surface,
+            outline=mask.outline,
+            mask=mask,
         )
 
-    def _judge(self, label: str, shares: dict[str, float], doubt: str | None) -> tuple[Grade, str]:
-        grade, reason = self.card.rules.judge(label, shares, doubt)
-        return grade, reason if self.defects else f"{reason}; {NO_RATIO}"
+    def _judge(self, observation: Observation) -> Judgement:
+        judgement = grade_tuber(self.card.rules, observation)
+        if self.defects:
+            return judgement
+        return replace(judgement, reason=f"{judgement.reason}; {NO_RATIO}")
 
-    def _doubt(self, find: Detection, area: int, cut: bool) -> str | None:
+    def _doubt(self, detection: Detection, area: int, cut: bool) -> str | None:
         if len(self.classes) == 1 and not self.defects:
             return "the model knows one class and no defect, so it cannot tell a sound tuber"
         if not area:
             return "its outline was not found"
         if cut:
             return "it is cut by the edge of the photo"
-        if find.confidence < self.detector.card.confidence or find.certainty < self.card.rules.min_certainty:
+        if detection.confidence < self.detector.card.confidence:
             return "the model is unsure of it"
         return None
 
 
 def cut_sides(box: Box, size: Size) -> list[bool]:
-    """Left, top, right and bottom."""
-    return [room <= _EDGE * max(size) for room in (box[0], box[1], size[0] - box[2], size[1] - box[3])]
+    """Say whether the photo's left, top, right and bottom edges cut this box."""
+    rooms = (box[0], box[1], size[0] - box[2], size[1] - box[3])
+    return [room <= _EDGE * max(size) for room in rooms]
+
+
+def _require_photo(rgb: object) -> None:
+    if not isinstance(rgb, np.ndarray):
+        given = type(rgb).__name__
+    elif rgb.dtype != np.uint8 or rgb.shape[2:] != (3,) or not rgb.size:
+        given = f"{rgb.dtype} {rgb.shape}"
+    else:
+        return
+    raise TubergradeError(f"grading needs a uint8 RGB array of shape (height, width, 3), not {given}")
 
 
 def _matted_outline(rgb: Array, box: Box) -> Outline | None:
+    # Only now, since Numba takes a while to import.
     from tubergrade.matting.pyramid import outline_of
     from tubergrade.matting.settings import MatteSettings
 
-    with suppress(TubergradeError):
+    try:
         return outline_of(rgb, box, MatteSettings().tuber_side)
-    return None
+    except TubergradeError:
+        return None

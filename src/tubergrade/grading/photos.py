@@ -4,23 +4,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
-from pathlib import Path
-from threading import Event
-from typing import Any
 
-from tubergrade.core.errors import TubergradeError
-from tubergrade.core.images import Array, BadImageError, opened, read_rgb, size_of, write_image
+from tubergrade.core.images import BadImageError, opened, pictures_in, read_rgb, size_of, write_image
 from tubergrade.core.parallel import each
 from tubergrade.core.samples import spread
+from tubergrade.core.wording import counted, some_of
 from tubergrade.grading.grader import Grader
-from tubergrade.grading.inputs import Photo
-from tubergrade.grading.lot import LOT, Lot, open_lot
+from tubergrade.grading.inputs import LotInputs, Photo
+from tubergrade.grading.light import Light
+from tubergrade.grading.lot import Job, Lot, open_lot
+from tubergrade.grading.out_folder import MASKS, claimed
+from tubergrade.grading.pictures import Picture, picture_of_photo
 from tubergrade.grading.predictions import Predictions
-from tubergrade.grading.report import SHOWN_WHOLE, draw_graded
+from tubergrade.grading.summary import LotSummary
 from tubergrade.grading.views import View, Views
 from tubergrade.inference.segmenter import paint
 
-MASKS = "masks"
 _PIXELS_AT_ONCE = 50e6  # in all the threads together, so that many cores do not mean much memory
 
 
@@ -28,72 +27,104 @@ _PIXELS_AT_ONCE = 50e6  # in all the threads together, so that many cores do not
 class _Graded:
     photo: Photo
     views: list[View] = field(default_factory=list)
-    picture: Array | None = None
-    fault: str | None = None
+    picture: Picture | None = None  # None if the photo could not be read
+    fault: str | None = None  # why it was not judged, or only in part
 
 
-def grade_photos(
-    grader: Grader,
-    photos: Sequence[Photo],
-    out: Path,
-    stop: Event,
-    confidence: float | None = None,
-    masks: bool = False,
-    predictions: Predictions | None = None,
-) -> dict[str, Any]:
-    """Write the lot's files, and return what `lot.json` holds. A broken photo is listed, and the rest are graded."""
-    if masks and (out / MASKS).is_dir() and any((out / MASKS).iterdir()) and not _wrote_masks(out):
-        raise TubergradeError(f"{out / MASKS} holds files that the last `grade` did not write; choose another --out")
-    shown = set(photos[:SHOWN_WHOLE])
+def grade_photos(job: Job, inputs: LotInputs, masks: bool = False, predictions: Predictions | None = None) -> LotSummary:
+    """Write the lot's files. A broken photo is listed, and the rest are graded."""
+    photos = inputs.photos
 
-    def grade(photo: Photo) -> _Graded:
-        try:
-            rgb = read_rgb(photo.path)
-        except BadImageError as error:
-            return _Graded(photo, fault=error.reason)
-        tubers = grader.grade(rgb, confidence)
+    def grade(position: int) -> _Graded:
+        return _grade_photo(job, photos[position], position, masks, predictions)
+
+    with claimed(job.out, [MASKS] if masks else []), open_lot(job, inputs.name) as lot:
+        lot.tally.not_judged |= inputs.not_judged
         if masks:
-            write_image(out / MASKS / f"{photo.stem}.png", paint([tuber.surface for tuber in tubers], size_of(rgb)))
-        if predictions:
-            predictions.write(photo, rgb, tubers)
-        picture = draw_graded(rgb, tubers, 640) if photo in shown else None
-        return _Graded(photo, [View.of(tuber, rgb, photo.name) for tuber in tubers], picture)
+            lot.renamed_masks = {photo.name: f"{photo.stem}.png" for photo in photos if photo.stem != photo.path.stem}
+        results = each(grade, range(len(photos)), "grade", _threads_for(photos))
+        until_stopped = takewhile(lambda _: not job.stop.is_set(), results)
+        for _, together in groupby(until_stopped, lambda result: result.photo.group or result.photo):
+            _record(lot, job.grader, list(together))
+        if job.stop.is_set():
+            lot.cut(f"grading was stopped after {lot.photos:,} of {counted(len(photos), 'photo')}")
+    return lot.summary()
 
-    with open_lot(grader, out, confidence) as lot:
-        if masks:
-            lot.report.more["renamed_masks"] = {p.name: f"{p.stem}.png" for p in photos if p.stem != p.path.stem}
-        results = takewhile(lambda _: not stop.is_set(), each(grade, photos, "grade", _threads_for(photos)))
-        for _, own in groupby(results, lambda result: result.photo.group or result.photo):
-            _record(lot, grader, list(own))
-        if stop.is_set():
-            lot.report.cut_short = f"grading was stopped after {lot.report.photos} of {len(photos)} photos"
-    return lot.report.summary()
+
+def _grade_photo(job: Job, photo: Photo, position: int, masks: bool, predictions: Predictions | None) -> _Graded:
+    try:
+        rgb = read_rgb(photo.path)
+        pages = pictures_in(photo.path)
+    except BadImageError as error:
+        return _Graded(photo, fault=error.reason)
+    detector = job.grader.detector
+    candidates = detector.propose(rgb)
+    tubers = job.grader.grade_detections(rgb, detector.select(candidates, job.confidence))
+    if masks:
+        write_image(job.out / MASKS / f"{photo.stem}.png", paint([tuber.mask for tuber in tubers], size_of(rgb)))
+    if predictions:
+        predictions.write(photo, size_of(rgb), tubers, candidates)
+
+    fault = None
+    if pages > 1:
+        fault = f"holds {pages} pictures, and only the first was graded; save each as a file"
+    elif Light.of(rgb).is_dark:
+        fault = "is too dark to judge; take it again"
+    views = [View.of(tuber, rgb, photo.name) for tuber in tubers]
+    return _Graded(photo, views, picture_of_photo(photo.name, rgb, tubers, position, job.out), fault)
 
 
 def _record(lot: Lot, grader: Grader, results: Sequence[_Graded]) -> None:
-    """One photo's tubers, or the one tuber of a group of photos."""
+    """Record one photo's tubers, or the one tuber of a group of photos."""
     for result in results:
-        lot.report.add_photo(result.photo.name, len(result.views), result.picture, result.fault)
-    if results[0].photo.group is None:
+        _count_photo(lot, result)
+    group = results[0].photo.group
+    if group is None:
         for number, view in enumerate(results[0].views, 1):
             lot.add(view, number)
         return
-    doubt, joined = next(_doubts(results), None), Views()
+
+    doubt = next(_doubts(results), None)
+    joined = Views()
     for result in results:
         if largest := max(result.views, key=lambda view: view.tuber.area_px, default=None):
             joined.add(replace(largest, tuber=grader.doubted(largest.tuber, doubt)) if doubt else largest)
+        if len(result.views) > 1:
+            lot.tally.not_judged[result.photo.name] = f"shows {len(result.views)} tubers, and only the largest counts"
     if joined.count:
-        lot.add_joined(joined, 1, group=results[0].photo.group)
+        lot.add_joined(joined, 1, group=group)
+    else:
+        names = some_of([result.photo.name for result in results])
+        lot.tally.not_judged[f"tuber {group}"] = f"was seen in none of its photos: {names}"
+
+
+def _count_photo(lot: Lot, result: _Graded) -> None:
+    name = result.photo.name
+    if result.fault:
+        lot.tally.not_judged[name] = result.fault
+    if result.picture is None:
+        lot.broken_photos[name] = lot.tally.not_judged[name]
+        return
+    lot.photos += 1
+    lot.pictures.append(result.picture)
+    if not result.views:
+        lot.photos_without_tubers.append(name)
+        if not result.fault:
+            lot.tally.empty_photos.append(name)
 
 
 def _doubts(results: Sequence[_Graded]) -> Iterator[str]:
+    """Name each side of a tuber that was not seen well, even if another side decides its grade."""
     for result in results:
-        if result.fault:
-            yield f"its photo {result.photo.name} could not be read"
+        name = result.photo.name
+        if result.picture is None:
+            yield f"its photo {name} could not be read"
         elif not result.views:
-            yield f"it was not found in its photo {result.photo.name}"
+            yield f"it was not found in its photo {name}"
         elif len(result.views) > 1:
-            yield f"its photo {result.photo.name} shows {len(result.views)} tubers, and only the largest counts"
+            yield f"its photo {name} shows {len(result.views)} tubers, and only the largest counts"
+        elif review := result.views[0].tuber.review:
+            yield f"in its photo {name}, {review}"
 
 
 def _threads_for(photos: Sequence[Photo]) -> int:
@@ -102,8 +133,3 @@ def _threads_for(photos: Sequence[Photo]) -> int:
         with suppress(BadImageError), opened(photo.path) as image:
             largest = max(largest, image.width * image.height)
     return max(1, int(_PIXELS_AT_ONCE / largest))
-
-
-def _wrote_masks(out: Path) -> bool:
-    """Whether the last run into this folder wrote masks. If not, those that lie there may be someone's labels."""
-    return (out / LOT).exists() and b'"renamed_masks":' in (out / LOT).read_bytes()

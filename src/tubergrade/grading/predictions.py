@@ -8,15 +8,16 @@ import cv2
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import write_text
 from tubergrade.core.geometry import Outline, outline_along, simplify
-from tubergrade.core.images import Array, size_of
+from tubergrade.core.images import Size
 from tubergrade.core.samples import FIRST_DEFECT, Sample, Tuber
 from tubergrade.datasets.export import copy_photo
 from tubergrade.datasets.formats import labelme, voc, yolo
 from tubergrade.grading.grader import GradedTuber, Grader
 from tubergrade.grading.inputs import Photo
+from tubergrade.grading.out_folder import LABELS, TO_REVIEW
+from tubergrade.inference.detector import Candidates
 from tubergrade.reporting.tables import spreadsheet
 
-LABELS, TO_REVIEW = "labels", "to_review.csv"
 _SUFFIXES = {"voc": ".xml", "yolo": ".txt", "labelme": ".json"}
 _NEAR_MISS = 0.5  # of the threshold
 
@@ -32,15 +33,15 @@ class Predictions:
         if not names.exists():
             write_text(names, listed)
 
-    def write(self, photo: Photo, rgb: Array, tubers: Sequence[GradedTuber]) -> None:
-        """Unless it has a label file of any format, here or beside it, or a photo of its name lies here."""
+    def write(self, photo: Photo, size: Size, tubers: Sequence[GradedTuber], candidates: Candidates) -> None:
+        """Write a photo's labels, unless it has some of any format, or a photo of its name lies here."""
         folder = self._out / LABELS
         here = [folder / f"{photo.stem}{suffix}" for suffix in (*_SUFFIXES.values(), ".jpg", ".png")]
         if any(map(Path.exists, [*here, *map(photo.path.with_suffix, _SUFFIXES.values())])):
             return self.kept.append(photo.name)
         name = copy_photo(photo.path, folder, photo.stem)
         found = tuple(Tuber(tuber.box, tuber.label, simplify(tuber.outline)) for tuber in tubers)
-        sample = Sample("", name, Path(name), "", size_of(rgb), found, verified=False)
+        sample = Sample("", name, Path(name), "", size, found, verified=False)
         if self._form == "labelme":
             text = labelme.write_prediction(sample, name, [spot for tuber in tubers for spot in self._spots(tuber)])
         else:
@@ -48,7 +49,7 @@ class Predictions:
         # An empty YOLO file could not say that it is unverified.
         if text:
             (folder / f"{photo.stem}{_SUFFIXES[self._form]}").write_bytes(text)
-        doubt, reason = max(self._weak_points(rgb), default=(0.5, "no tuber was found"))
+        doubt, reason = max(self._weak_points(candidates), default=(0.5, "no tuber was found"))
         return self._doubts.append((round(doubt, 3), name, reason, photo.name))
 
     def write_list(self) -> int:
@@ -59,9 +60,9 @@ class Predictions:
                     add([name, doubt, reason, source])
         return len(self._doubts)
 
-    def _weak_points(self, rgb: Array) -> Iterator[tuple[float, str]]:
+    def _weak_points(self, candidates: Candidates) -> Iterator[tuple[float, str]]:
         threshold = self._grader.detector.card.confidence
-        for find in self._grader.detector.detect(rgb, _NEAR_MISS * threshold):
+        for find in self._grader.detector.select(candidates, _NEAR_MISS * threshold):
             place = f"at ({find.box[0]:.0f}, {find.box[1]:.0f})"
             if find.confidence < threshold:
                 yield find.confidence / threshold, f"a tuber may have been missed {place}"
@@ -70,7 +71,7 @@ class Predictions:
 
     def _spots(self, tuber: GradedTuber) -> Iterator[tuple[str, Outline]]:
         for value, kind in enumerate(self._grader.defects, FIRST_DEFECT):
-            where = (tuber.surface.marks == value).view("uint8")
+            where = (tuber.mask.marks == value).view("uint8")
             for edge in cv2.findContours(where, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
                 if cv2.contourArea(edge) >= 4:
-                    yield kind, simplify(outline_along(edge, tuber.surface.window[:2])) or ()
+                    yield kind, simplify(outline_along(edge, tuber.mask.window[:2])) or ()

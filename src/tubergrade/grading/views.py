@@ -11,7 +11,7 @@ from tubergrade.core.images import Array, shrink
 from tubergrade.grading.grader import GradedTuber
 from tubergrade.grading.rules import GRADES
 
-THUMBNAIL = 160  # pixels
+_THUMBNAIL = 288  # pixels
 _SIZED = 64  # the latest views, whose median gives the size
 _VIEWS_PER_WITNESS = 5
 
@@ -22,12 +22,12 @@ class View:
 
     tuber: GradedTuber
     image: str
-    thumbnail: Array  # of its surface's window
+    thumbnail: Array  # of its mask's window
     frame: int | None = None
 
     @classmethod
     def of(cls, tuber: GradedTuber, rgb: Array, image: str, frame: int | None = None) -> "View":
-        return cls(tuber, image, shrink(crop(rgb, tuber.surface.window), THUMBNAIL).copy(), frame)
+        return cls(tuber, image, shrink(crop(rgb, tuber.mask.window), _THUMBNAIL).copy(), frame)
 
     @property
     def severity(self) -> tuple[int, float]:
@@ -49,7 +49,7 @@ class Views:
 
     def add(self, view: View) -> None:
         self.count += 1
-        self._worst = heapq.nlargest(self._witnesses, [*self._worst, view], key=lambda own: own.severity)
+        self._worst = heapq.nlargest(self._witnesses, [*self._worst, view], key=lambda seen: seen.severity)
         self._sizes.append((view.tuber.length_px, view.tuber.width_px))
         self._area += view.tuber.area_px
         self._defect += view.tuber.defect_px or 0

@@ -8,19 +8,20 @@ from pydantic import BaseModel, ValidationError
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import write_json
 
-FORMAT = 2
-
 
 class Card(BaseModel, frozen=True, defer_build=True):
+    """A JSON file in a model's folder."""
+
     file: ClassVar[str]
-    format: int = FORMAT
+    newest_format: ClassVar[int] = 2
+    format: int = 1
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         path = folder / cls.file
         try:
             data = path.read_bytes()
-            if Card.model_validate_json(data).format > FORMAT:
+            if Card.model_validate_json(data).format > cls.newest_format:
                 raise TubergradeError(f"{folder} was exported by a newer tubergrade; upgrade this one")
             return cls.model_validate_json(data)
         except OSError:
@@ -31,7 +32,7 @@ class Card(BaseModel, frozen=True, defer_build=True):
             raise TubergradeError(f"{path} is damaged ({place} {first['msg']}); export the model again") from None
 
     def write(self, folder: Path) -> None:
-        write_json(folder / self.file, self.model_dump() | {"format": FORMAT})
+        write_json(folder / self.file, self.model_dump() | {"format": self.newest_format})
 
 
 class DetectorCard(Card, frozen=True):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 from pathlib import Path
 
 import cv2
@@ -17,7 +16,7 @@ from tubergrade.core.geometry import (
     fill,
     largest_contour,
     outline_along,
-    trace,
+    overlap,
     window_around,
 )
 from tubergrade.core.images import Array, Size, resize, resize_mask, size_of
@@ -35,72 +34,121 @@ class TuberMask:
 
     window: Window
     marks: Array
-    edge: Array | None = None  # its contour in the window, if that is known already
+    edge: Array | None = None  # its contour in the window, or None if it has no pixels to speak of
 
     @property
     def outline(self) -> Outline:
         if self.edge is None:
-            return trace(self.marks, self.window[:2]) or ()
+            return ()
         return outline_along(self.edge, self.window[:2])
 
+    @property
+    def sides(self) -> tuple[float, float]:
+        """The length and the width of the smallest rectangle around it."""
+        if self.edge is None:
+            return 0.0, 0.0
+        # The contour runs through the border pixels' centres, so it is a pixel short.
+        width, length = sorted(cv2.minAreaRect(self.edge)[1])
+        return length + 1, width + 1
+
     def count(self, value: int) -> int:
-        """The pixels with this value or a higher one."""
+        """Count the pixels with this value or a higher one."""
         return int(np.count_nonzero(self.marks >= value))
 
+    def defect_counts(self, kinds: int) -> list[int]:
+        """Count the pixels of each kind of defect."""
+        counts = [0] * kinds
+        for value in range(FIRST_DEFECT, int(self.marks.max()) + 1):
+            counts[value - FIRST_DEFECT] = int(np.count_nonzero(self.marks == value))
+        return counts
 
-def paint(surfaces: Sequence[TuberMask], size: Size) -> Array:
-    """The whole photo's mask."""
-    mask = np.zeros(size[::-1], np.uint8)
-    for surface in surfaces:
-        crop(mask, surface.window)[:] |= surface.marks
-    return mask
+    def part(self, window: Window) -> Array:
+        """Give a view of the marks in a smaller window of the photo."""
+        x, y = self.window[:2]
+        return crop(self.marks, (window[0] - x, window[1] - y, window[2] - x, window[3] - y))
+
+
+def paint(masks: Sequence[TuberMask], size: Size) -> Array:
+    """Join tubers' masks into one of the whole photo."""
+    whole = np.zeros(size[::-1], np.uint8)
+    for mask in masks:
+        crop(whole, mask.window)[:] |= mask.marks
+    return whole
 
 
 class Segmenter:
+    """Marks the outline and the defects in each tuber's box.
+
+    Args:
+        folder: Holds `segmenter.onnx` and `segmenter.json`.
+        concurrent: Whether several threads will call it at once.
+        outliner: Draws the outlines instead of the network.
+    """
+
     def __init__(self, folder: Path, concurrent: bool = False, outliner: Outliner | None = None) -> None:
-        self.card, self._outliner = SegmenterCard.read(folder), outliner
+        self.card = SegmenterCard.read(folder)
         self.network: Callable[[Array], Array] = Network(folder / NETWORK, concurrent, exact=False)
+        self._outliner = outliner
 
     def segment(self, rgb: Array, boxes: Sequence[Box]) -> list[TuberMask]:
-        surfaces = [self._surface(rgb, box) for box in boxes]
-        for a, b in combinations(range(len(boxes)), 2):
-            if _settle(boxes[a], surfaces[a], boxes[b], surfaces[b]):
-                surfaces[a], surfaces[b] = replace(surfaces[a], edge=None), replace(surfaces[b], edge=None)
-        return surfaces
+        """Give a mask for each box. No two share a pixel."""
+        masks = [self._mask(rgb, box) for box in boxes]
+        windows = [mask.window for mask in masks]
+        trimmed = set()
+        for first, second in np.argwhere(np.triu(overlap(windows, windows), 1)).tolist():
+            if _settle(boxes[first], masks[first], boxes[second], masks[second]):
+                trimmed |= {first, second}
+        for position in trimmed:
+            masks[position] = replace(masks[position], edge=largest_contour(masks[position].marks))
+        return masks
 
     def network_input(self, rgb: Array, box: Box) -> tuple[Array, Window]:
+        """Cut out the box with its margin, and stretch it to the network's size."""
         window = window_around(box, self.card.margin, size_of(rgb))
         return resize(crop(rgb, window), (self.card.image_size,) * 2), window
 
-    def _surface(self, rgb: Array, box: Box) -> TuberMask:
+    def _mask(self, rgb: Array, box: Box) -> TuberMask:
         part, window = self.network_input(rgb, box)
-        planes, size = self.network(part), (window[2] - window[0], window[3] - window[1])
-        marks, edge = np.zeros(size[::-1], np.uint8), None
+        planes = self.network(part)
+        size = (window[2] - window[0], window[3] - window[1])
+        marks = np.zeros(size[::-1], np.uint8)
         if self._outliner:
-            marks |= fill(outline, window) if (outline := self._outliner(rgb, box)) else False
-        # A tuber is in one piece, and has no holes to see through.
-        elif (edge := largest_contour(cv2.resize(planes[0], size) > 0)) is not None:
-            cv2.fillPoly(marks, [edge], SOUND)
-        if self.card.defects and (found := planes[1] > self.card.defect_threshold).any():
-            defect = (cv2.resize(planes[1], size) > self.card.defect_threshold).view(np.uint8) & marks
-            steps = planes[2].round().clip(FIRST_DEFECT).astype(np.uint8) - SOUND
-            kinds = steps[found]
-            marks += defect * (kinds[0] if (kinds == kinds[0]).all() else resize_mask(steps, size))
+            outline = self._outliner(rgb, box)
+            if outline:
+                marks |= fill(outline, window)
+            edge = largest_contour(marks)
+        else:
+            # A tuber is in one piece, and has no holes to see through.
+            edge = largest_contour(cv2.resize(planes[0], size) > 0)
+            if edge is not None:
+                cv2.fillPoly(marks, [edge], SOUND)
+        if self.card.defects:
+            self._mark_defects(marks, planes)
         return TuberMask(window, marks, edge)
 
+    def _mark_defects(self, marks: Array, planes: Array) -> None:
+        found = planes[1] > self.card.defect_threshold
+        if not found.any():
+            return
+        size = size_of(marks)
+        defect = (cv2.resize(planes[1], size) > self.card.defect_threshold).view(np.uint8) & marks
+        steps = planes[2].round().clip(FIRST_DEFECT).astype(np.uint8) - SOUND  # from sound to each pixel's kind
+        kinds = steps[found]
+        if (kinds == kinds[0]).all():
+            marks += defect * kinds[0]
+        else:
+            marks += defect * resize_mask(steps, size)
 
-def _settle(box: Box, surface: TuberMask, other_box: Box, other: TuberMask) -> bool:
-    """A pixel that both claim goes to the tuber whose centre is nearer, in its own size. Whether there was any."""
-    a, b = surface.window, other.window
+
+def _settle(box: Box, mask: TuberMask, other_box: Box, other: TuberMask) -> bool:
+    """Give each pixel that both claim to the tuber whose centre is nearer, in its own size. Says if there was any."""
+    a, b = mask.window, other.window
     shared = max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
-    if shared[0] >= shared[2] or shared[1] >= shared[3]:
+    marks, other_marks = mask.part(shared), other.part(shared)
+    contested = (marks > 0) & (other_marks > 0)
+    if not contested.any():
         return False
-    own, others = (
-        crop(marks, (shared[0] - x, shared[1] - y, shared[2] - x, shared[3] - y))
-        for marks, (x, y) in ((surface.marks, a[:2]), (other.marks, b[:2]))
-    )
-    contested = (own > 0) & (others > 0)
-    if found := bool(contested.any()):
-        nearer = distance_from_centre(box, shared) <= distance_from_centre(other_box, shared)
-        own[contested & ~nearer] = others[contested & nearer] = 0
-    return found
+    nearer = distance_from_centre(box, shared) <= distance_from_centre(other_box, shared)
+    marks[contested & ~nearer] = 0
+    other_marks[contested & nearer] = 0
+    return True

@@ -25,6 +25,17 @@ PALETTE: tuple[Colour, ...] = (
     (60, 60, 230),
 )
 WHITE: Colour = (255, 255, 255)
+# None is the green, blue, orange or red of a grade.
+_DEFECT_PALETTE: tuple[Colour, ...] = (
+    (255, 60, 220),
+    (0, 235, 235),
+    (150, 60, 255),
+    (240, 255, 0),
+    WHITE,
+    (255, 175, 215),
+    (0, 0, 0),
+    (190, 185, 255),
+)
 _TINT = 0.3
 _GAP = 4
 _MOST_NAMED = 4  # more names than this would hide a thumbnail
@@ -40,6 +51,10 @@ class Mark:
 
 def colour_of(position: int) -> Colour:
     return PALETTE[position % len(PALETTE)]
+
+
+def defect_colour(position: int) -> Colour:
+    return _DEFECT_PALETTE[position % len(_DEFECT_PALETTE)]
 
 
 def draw(rgb: Array, side: int, marks: Iterable[Mark] = (), mask: Array | None = None) -> Array:
@@ -71,7 +86,7 @@ def sheet_of_samples(samples: Sequence[Sample], classes: Sequence[str]) -> Array
 
 def _tint(picture: Array, mask: Array) -> None:
     for value in range(FIRST_DEFECT, int(mask.max()) + 1):
-        where, colour = mask == value, colour_of(value - FIRST_DEFECT)
+        where, colour = mask == value, defect_colour(value - FIRST_DEFECT)
         if where.any():
             picture[where] = (1 - _TINT) * picture[where] + _TINT * np.array(colour)
             edges, _ = cv2.findContours(where.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)

@@ -8,12 +8,14 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tubergrade.core.files import write_text
+from tubergrade.core.wording import counted, limit_percent, sentence
 
 
 def write_page(path: Path, **content: Any) -> None:
     """Fill in the template that has this file's name."""
     loader = PackageLoader("tubergrade", "templates/pages")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters |= {"counted": counted, "limit_percent": limit_percent, "sentence": sentence}
     write_text(path, environment.get_template(path.name).render(**content))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from tubergrade.core.errors import TubergradeError
 from tubergrade.workspace.dvc.repository import track
 from tubergrade.workspace.params import PARAMS, edit_params
+from tubergrade.workspace.rules import complete_table, table_lines
 from tubergrade.workspace.workspace import Workspace, require_batch_name
 
 
@@ -39,12 +40,12 @@ def add(workspace: Workspace, source: Path, batch: str | None = None, encoding: 
         finally:
             shutil.rmtree(staging, ignore_errors=True)
         workspace.sync()
-        take_in(workspace)
+        take_in(workspace, upgrade=True)
     return batch
 
 
-def take_in(workspace: Workspace) -> None:
-    """Track the batches that DVC does not know yet and, while params.yaml has no class names, give it theirs."""
+def take_in(workspace: Workspace, upgrade: bool = False) -> None:
+    """Track the batches that DVC does not know yet, and give params.yaml the names and the grades that it lacks."""
     batches = workspace.batches()
     for batch in batches:
         folder = workspace.folder("raw", batch)
@@ -54,6 +55,8 @@ def take_in(workspace: Workspace) -> None:
             track(workspace, folder)
     if batches and not workspace.params().convert.classes:
         _adopt_names(workspace, batches)
+    if complete_table(workspace, upgrade):
+        print(*table_lines(workspace), sep="\n")
 
 
 def _adopt_names(workspace: Workspace, batches: list[str]) -> None:

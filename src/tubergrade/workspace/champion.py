@@ -1,6 +1,5 @@
 """Numbered models under `models/`, and `champion.json`, which names the one that `grade` uses."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -66,20 +65,6 @@ def choose(workspace: Workspace, version: int) -> None:
         raise TubergradeError(f"there is no version {version}; there are: {', '.join(record['versions']) or 'none'}")
     _pulled(workspace, version)
     write_json(workspace.root / CHAMPION, record | {"champion": version})
-
-
-def export_model(workspace: Workspace, out: Path) -> int:
-    """Copy the champion, with the rules as they stand now."""
-    from tubergrade.grading.grader import ModelCard
-
-    card = ModelCard.read(folder := champion_folder(workspace)).model_copy(update={"rules": workspace.params().grade})
-    if out.exists() and any(out.iterdir()) and not (out / ModelCard.file).exists():
-        raise TubergradeError(f"{out} holds other files; name a new or an empty folder")
-    shutil.copytree(
-        folder, out, ignore=shutil.ignore_patterns("weights"), dirs_exist_ok=True, copy_function=shutil.copyfile
-    )
-    card.write(out)
-    return card.version
 
 
 def _pulled(workspace: Workspace, version: int) -> Path:

@@ -10,6 +10,7 @@ from tubergrade.core.names import STUDIED
 MANIFEST, METRICS, CURVE, TABLE = "manifest.json", "metrics.json", "curve.csv", "table.md"
 PREVIEW, MISTAKES = "preview.jpg", "worst_mistakes.jpg"
 LEDGER, WEIGHTS, MODEL_CARD = "splits.csv", "weights.safetensors", "model_card.md"
+TRAINED_ON = "trained_on.json"
 Summary = dict[str, Any]
 
 

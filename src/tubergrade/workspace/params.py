@@ -2,7 +2,7 @@
 
 import difflib
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
@@ -17,6 +17,7 @@ from tubergrade.core.settings import Settings
 from tubergrade.datasets.settings import AugmentSettings, ConvertSettings, SplitSettings
 from tubergrade.evaluation.settings import GateSettings
 from tubergrade.grading.rules import Rules
+from tubergrade.grading.word_lists import WordLists, WrittenRules, with_word_lists
 from tubergrade.matting.settings import MatteSettings
 from tubergrade.models.detection.settings import DetectorExport, DetectorRecipe
 from tubergrade.models.segmentation.settings import SegmenterRecipe
@@ -24,10 +25,12 @@ from tubergrade.studies.catalogue import STUDIES
 from tubergrade.studies.settings import RECIPES, StudySettings, Training, trainings_of, variants_of
 
 PARAMS = "params.yaml"
-FORMAT = 2
+FORMAT = 3
 # It becomes part of a folder's, a stage's and an asset's name.
 Variant = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
 Section = TypeVar("Section", bound=Settings)
+Key = str | tuple[str, ...]  # dotted, or in parts where a name may hold a dot
+AnyKey = TypeVar("AnyKey", bound=Key)
 
 
 class Params(Settings):
@@ -40,7 +43,7 @@ class Params(Settings):
     export_detector: DetectorExport
     train_segmenter: Annotated[dict[Variant, SegmenterRecipe], Field(min_length=1)]
     promote: GateSettings = Field(default_factory=GateSettings)
-    grade: Rules = Field(default_factory=Rules)
+    grade: WrittenRules = Field(default_factory=WrittenRules)
     study: dict[str, StudySettings] = Field(default_factory=dict)
 
     @cached_property
@@ -53,36 +56,55 @@ def read_params(path: Path) -> Params:
     return _validated(_load(path, YAML(typ="safe")))
 
 
-def read_rules(path: Path, rules: Rules) -> Rules:
-    """These rules, with the keys that the file sets: at its top, or under `grade` as in `params.yaml`."""
+def read_rules(path: Path, rules: Rules, classes: Sequence[str], defects: Sequence[str]) -> Rules:
+    """Change a model's rules by the keys that a file sets: at its top, or under `grade` as in `params.yaml`."""
     document = _load(path, YAML(typ="safe"))
-    given, merged = document.get("grade", document), rules.model_dump()
+    given = document.get("grade", document)
     if not isinstance(given, dict):
         raise TubergradeError(f"{path}: grade holds no rules; write them as in {PARAMS}")
+    written = _checked(WrittenRules, _merged(rules, given), str(path))
+    by_lists = with_word_lists(rules, written, classes, defects)
+    by_name = {key: value for key, value in given.items() if key in Rules.model_fields}
+    return _checked(Rules, _merged(by_lists, by_name), str(path))
+
+
+def _merged(rules: Rules, given: dict[str, Any]) -> dict[str, Any]:
+    """A section that is given changes the entries that it names, and keeps the rest."""
+    merged = rules.model_dump()
     for key, value in given.items():
-        merged[key] = merged["lot"] | value if key == "lot" and isinstance(value, dict) else value
-    return _checked(Rules, merged, str(path))
+        is_section = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = merged[key] | value if is_section else value
+    return merged
 
 
-def edit_params(path: Path, changes: Mapping[str, Any]) -> None:
-    """Set values by their dotted keys, keeping the comments. Nothing is written unless the result is valid."""
+def edit_params(path: Path, changes: Mapping[AnyKey, Any]) -> None:
+    """Set values by their keys, keeping the comments. Nothing is written unless the result is valid."""
     yaml = YAML()
     yaml.width = 120
     document = _load(path, yaml)
     for key, value in changes.items():
-        *parents, last = key.split(".")
+        *parents, last = key.split(".") if isinstance(key, str) else key
         section = document
         for parent in parents:
-            section = section.setdefault(parent, {})
+            # An empty `{}` is replaced, so that its entries get a line each.
+            if section.get(parent, {}) == {}:
+                section[parent] = {}
+            section = section[parent]
             if not isinstance(section, dict):
                 raise TubergradeError(f"{key} cannot be set: {parent} is a value in {PARAMS}, not a section")
         section[last] = value
-        if value is None and parents in (["train_detector"], ["train_segmenter"], ["study"]):
+        if value is None and _is_removable(parents, last):
             del section[last]
     text = io.StringIO()
     yaml.dump(document, text)
     _validated(YAML(typ="safe").load(text.getvalue()))
     write_text(path, text.getvalue())
+
+
+def _is_removable(parents: list[str], key: str) -> bool:
+    if parents == ["grade"]:
+        return key in WordLists.model_fields
+    return parents in (["train_detector"], ["train_segmenter"], ["study"])
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
@@ -132,7 +154,7 @@ def _checked(kind: type[Section], document: dict[str, Any], file: str) -> Sectio
     try:
         return kind.model_validate(document)
     except ValidationError as error:
-        lines = [_explained(own, kind).removeprefix(": ") for own in error.errors()]
+        lines = [_explained(fault, kind).removeprefix(": ") for fault in error.errors()]
         raise TubergradeError("\n  ".join([f"{file} is not valid:", *lines])) from None
 
 

@@ -1,76 +1,121 @@
 """Grade a running line: one record for each tuber, written as it leaves the frame."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from datetime import UTC, datetime
-from pathlib import Path
-from threading import Event
-from typing import Any
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 import cv2
 from tqdm import tqdm
 
-from tubergrade.core.errors import TubergradeError
 from tubergrade.core.images import Array, size_of
 from tubergrade.core.parallel import each
-from tubergrade.grading.grader import Grader
-from tubergrade.grading.lot import RECORDS, Lot, open_lot
-from tubergrade.grading.report import SHOWN_WHOLE, draw_graded
+from tubergrade.core.wording import some_of
+from tubergrade.grading.light import Light, sampled_grey
+from tubergrade.grading.lot import Job, Lot, open_lot
+from tubergrade.grading.out_folder import ANNOTATED, claimed
+from tubergrade.grading.pictures import Picture, caption_of, draw_graded
+from tubergrade.grading.summary import BlindSpell, LineSummary, LotSummary
+from tubergrade.grading.video.blindness import Change, Footage, blind_spells
 from tubergrade.grading.video.source import Recorder, Source
 from tubergrade.grading.video.tracker import Belt, Track
 from tubergrade.grading.views import View
+from tubergrade.reporting.drawing import data_url
 
-ANNOTATED = "annotated.mp4"
 _MOST_STRAY = 0.2  # of all whole views
-_PICTURE_EVERY = 50  # frames, for the report
+_PICTURES = 6  # for the report
+_PICTURE_EVERY = 50  # frames
 
 
-def grade_line(
-    grader: Grader, source: Source, out: Path, stop: Event, confidence: float | None = None, annotate: bool = False
-) -> dict[str, Any]:
-    """Write the lot's files, and return what `lot.json` holds. Setting `stop` ends it with a whole report."""
-    if source.live and (out / RECORDS).exists():
-        raise TubergradeError(f"{out} holds an earlier run's records, which cannot be made again; choose another --out")
+@dataclass(frozen=True)
+class _Frame:
+    number: int
+    seconds: float  # from the start
+    rgb: Array
+    grey: Array  # sampled
+    light: Light
+    views: list[View]
 
-    def grade(frame: tuple[int, Array]) -> tuple[int, Array, list[View]]:
-        number, rgb = frame[0], cv2.cvtColor(frame[1], cv2.COLOR_BGR2RGB)
-        return number, rgb, [View.of(tuber, rgb, source.name, number) for tuber in grader.grade(rgb, confidence)]
 
-    grader.warm_up(source.size)
-    belt, graded, picture_due = Belt(), 0, 0
-    with open_lot(grader, out, confidence) as lot, closing(Recorder(out / ANNOTATED, source.rate)) as recorder:
-        results, pictures = each(grade, source.frames(stop)), lot.report.pictures
-        for number, rgb, views in tqdm(results, "grade", source.length or None, False, unit=" frames", disable=None):
-            tracks, graded = belt.follow(number, size_of(rgb), views), graded + 1
-            _record(lot, source, belt.gone(number, size_of(rgb)))
+def grade_line(job: Job, source: Source, annotate: bool = False) -> LotSummary:
+    """Write the lot's files, and with `annotate` a video of what was found."""
+    job.grader.warm_up(source.size)
+    belt, footage = Belt(), Footage(1 / source.rate)
+    with (
+        claimed(job.out, [ANNOTATED] if annotate else [], source.live),
+        open_lot(job, source.name) as lot,
+        closing(Recorder(job.out / ANNOTATED, source.rate)) as recorder,
+    ):
+        earlier_grey, picture_due = None, 0
+        for frame in _graded_frames(job, source):
+            size = size_of(frame.rgb)
+            tracks = belt.follow(frame.number, size, frame.views)
+            _record(lot, source, belt.gone(frame.number, size))
+            whole_tuber = any(not view.tuber.cut for view in frame.views)
+            footage.add(frame.seconds, frame.light, Change.between(earlier_grey, frame.grey), whole_tuber)
+            earlier_grey = frame.grey
             if annotate:
-                recorder.add(_draw(rgb, tracks, min(max(size_of(rgb)), 1280)))
-            if number >= picture_due and len(pictures) < SHOWN_WHOLE and any(track.number for track in tracks):
-                pictures[f"frame {number}"], picture_due = _draw(rgb, tracks, 640), number + _PICTURE_EVERY
+                recorder.add(_draw(frame.rgb, tracks, min(max(size), 1280)))
+            if frame.number >= picture_due and len(lot.pictures) < _PICTURES and any(track.number for track in tracks):
+                url = data_url(_draw(frame.rgb, tracks, 640))
+                lot.pictures.append(Picture(f"frame {frame.number}", url, embedded=True))
+                picture_due = frame.number + _PICTURE_EVERY
         _record(lot, source, belt.rest())
-        counts = {"frames": graded, "dropped_frames": source.dropped, "stray_views": belt.stray_views}
-        lot.report.more["line"] = {"source": source.name, "live": source.live, **counts}
-        lot.report.cut_short = _cut_short(source, stop)
+
+        spells = blind_spells(footage)
+        lot.line = LineSummary(source.name, source.live, len(footage.seconds), source.dropped, belt.stray_views, spells)
+        lot.tally.gaps += _in_words(spells, lot.began if source.live else None)
         if belt.stray_views > _MOST_STRAY * belt.whole_views:
-            lot.report.doubt = "many tubers could not be followed; slow the belt, or raise the frame rate"
-    return lot.report.summary()
+            lot.tally.gaps.append("many tubers could not be followed; slow the belt, or raise the frame rate")
+        if why := _cut_short(source, job.stop.is_set()):
+            lot.cut(why)
+    return lot.summary()
+
+
+def _graded_frames(job: Job, source: Source) -> Iterable[_Frame]:
+    began = time.monotonic()
+
+    def grade(captured: tuple[int, Array]) -> _Frame:
+        number, bgr = captured
+        seconds = time.monotonic() - began if source.live else number / source.rate
+        rgb = cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
+        views = [View.of(tuber, rgb, source.name, number) for tuber in job.grader.grade(rgb, job.confidence)]
+        return _Frame(number, seconds, rgb, sampled_grey(rgb), Light.of(rgb), views)
+
+    frames = each(grade, source.frames(job.stop))
+    return tqdm(frames, "grade", source.length or None, leave=False, unit=" frames", disable=None)
 
 
 def _record(lot: Lot, source: Source, tracks: Iterable[Track]) -> None:
     for track in tracks:
         passage = {"first_frame": track.first.frame, "last_frame": track.last.frame, "last_box": track.last.tuber.box}
-        time = {"time": datetime.now(UTC).isoformat(timespec="milliseconds")} if source.live else {}
-        lot.add_joined(track.views, track.number or 0, **passage, **time)
+        clock = {"time": datetime.now(UTC).isoformat(timespec="milliseconds")} if source.live else {}
+        lot.add_joined(track.views, track.number or 0, **passage, **clock)
 
 
-def _draw(rgb: Array, tracks: list[Track], side: int) -> Array:
-    """With each tuber's number, and the view that decides so far."""
-    captions = [(f"#{track.number}" if track.number else "", track.views.deciding.tuber) for track in tracks]
+def _draw(rgb: Array, tracks: Sequence[Track], side: int) -> Array:
+    """Draw each tuber with its number, and with the figures of the view that decides so far."""
+    captions = [caption_of(track.views.deciding.tuber, track.number) for track in tracks]
     return draw_graded(rgb, [track.last.tuber for track in tracks], side, captions)
 
 
-def _cut_short(source: Source, stop: Event) -> str | None:
-    if stop.is_set():
+def _in_words(spells: Sequence[BlindSpell], began: datetime | None) -> Iterator[str]:
+    """Give the spells' times by the clock for a live source, and else from the video's start."""
+
+    def at(seconds: float) -> str:
+        if began:
+            return f"{began + timedelta(seconds=seconds):%H:%M:%S}"
+        minutes, rest = divmod(round(seconds, 1), 60)
+        return f"{minutes:.0f}:{rest:04.1f}"
+
+    for cause in dict.fromkeys(spell.cause for spell in spells):
+        times = [f"from {at(spell.start)} to {at(spell.end)}" for spell in spells if spell.cause == cause]
+        yield f"the picture was {cause} {some_of(times)}"
+
+
+def _cut_short(source: Source, stopped: bool) -> str | None:
+    if stopped:
         return None if source.live else f"grading was stopped after {source.read} of {source.length} frames"
     if source.live:
         return f"the source was lost after {source.read} frames"

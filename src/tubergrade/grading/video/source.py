@@ -14,7 +14,8 @@ import cv2
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.images import Array, size_of
 
-_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".mjpeg", ".mjpg"}
+VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".wmv"}
+VIDEO_SUFFIXES |= {".mjpeg", ".mjpg"}
 _URL = re.compile(r"(\w+://)(?:.*@)?([^?#]*)")
 _SILENCE_MS = 10_000  # after which a stream counts as lost
 _WAITING = 4  # live frames; any more are dropped
@@ -24,7 +25,7 @@ _USUAL_RATE = 25
 
 def is_video(given: str) -> bool:
     path = Path(given)
-    return (path.suffix.lower() in _SUFFIXES and path.is_file()) or bool(_URL.match(given)) or _is_camera(given)
+    return (path.suffix.lower() in VIDEO_SUFFIXES and path.is_file()) or bool(_URL.match(given)) or _is_camera(given)
 
 
 def _is_camera(given: str) -> bool:

@@ -1,5 +1,5 @@
 # Each section configures the step with its name. After an edit, `tubergrade run` redoes only what it affects.
-format: 2
+format: 3
 
 convert:
   classes: []  # a tuber's conditions; the first `tubergrade add` fills them in
@@ -35,9 +35,16 @@ promote:
 
 # A starting point, not an official standard. Changing these retrains nothing.
 grade:
-  sound: [health, healthy, sound, fresh, tuber, potato]  # only these classes can pass
-  reject_words: [rot, rotten, rotted, rotting]  # a class with one of these words is a reject
+  # The best grade that each class can get: pass, review, downgrade or reject. `tubergrade add` proposes them.
+  classes: {}
   downgrade_above: 0.05  # of the visible surface
   reject_above: 0.1
+  # A kind's own limits, tighter or looser, as in scab: {downgrade_above: 0.3, reject_above: 0.5}
+  defects: {}
+  close_class: 0.5  # a tuber is in doubt if a class with a worse grade has this share of the best score
   mm_per_pixel: null
-  lot: {downgrade: 0.1, reject: 0.02}  # the largest shares of a lot's tubers
+  lot:
+    downgrade: 0.1  # the largest shares of a lot's tubers
+    reject: 0.02
+    min_tubers: 50  # a smaller lot cannot pass
+    allow_empty_photos: false  # true for a rig that also photographs empty trays
