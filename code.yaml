@@ -1,18 +1,18 @@
 # The code that each step runs, as hashes.
 # Written by tubergrade, which replaces any edit. Commit it.
-ingest: "b75d0508c6cb19e5"
-convert: "c44a50789184e078"
-matte: "78bf49ee5d089aab"
-split: "0b7e4649eb81853c"
-augment: "9b845799fe4f13e9"
-audit: "63dbec26458954be"
+ingest: "b3d405cb601a9d4a"
+convert: "4cde83113b7e7138"
+matte: "958c18880a14ee66"
+split: "2e31b755f9bb45a3"
+augment: "ea37321b0d014488"
+audit: "47af630e3ca5e938"
 train_detector:
-  small: "ed8c8cc1901eb6c2"
-export_detector: "a10517bbb621d282"
-evaluate_detector: "384d638815f7bdeb"
+  small: "514ae8bf4c730cb4"
+export_detector: "7cf89d46346f44ad"
+evaluate_detector: "da711377c1a8a733"
 train_segmenter:
-  small: "78441fd8f4fcd7e5"
-export_segmenter: "9a2311733e1de115"
-evaluate_segmenter: "93762c91eeccc1f4"
-compare: "c5791a2c4bcfb775"
+  small: "f0c4f00a4d38a347"
+export_segmenter: "3c47a47b2574ce08"
+evaluate_segmenter: "dad80fc4b7d4f8f6"
+compare: "d743cb6b803ecfad"
 study: {}

@@ -151,6 +151,11 @@ stages:
     params:
       - "train_detector"
       - "train_segmenter"
+      - "grade.classes"
+      - "grade.downgrade_above"
+      - "grade.reject_above"
+      - "grade.defects"
+      - "grade.close_class"
       - {"code.yaml": ["compare"]}
     outs:
       - "data/compare"

@@ -1,5 +1,5 @@
 # Each section configures the step with its name. After an edit, `tubergrade run` redoes only what it affects.
-format: 2
+format: 3
 
 convert:
   classes: []  # a tuber's conditions; the first `tubergrade add` fills them in
@@ -55,14 +55,23 @@ export_detector:
 
 # A new model replaces the champion only if, on validation, it is no worse overall and within these.
 promote:
-  max_recall_drop: 0.1  # of any class
+  max_drop: 0.05  # of any figure of the whole model; a smaller loss is refused too, if it is beyond noise
+  max_recall_drop: 0.1  # of any class's recall, and of any kind of defect's IoU
+  min_first_map: 0.1  # the floor for the first model, which has no champion to be held against
   max_ms: null  # to find the tubers in a photo and measure one; 22 keeps up with 45 frames a second
 
 # A starting point, not an official standard. Changing these retrains nothing.
 grade:
-  sound: [health, healthy, sound, fresh, tuber, potato]  # only these classes can pass
-  reject_words: [rot, rotten, rotted, rotting]  # a class with one of these words is a reject
+  # The best grade that each class can get: pass, review, downgrade or reject. `tubergrade add` proposes them.
+  classes: {}
   downgrade_above: 0.05  # of the visible surface
   reject_above: 0.1
+  # A kind's own limits, tighter or looser, as in scab: {downgrade_above: 0.3, reject_above: 0.5}
+  defects: {}
+  close_class: 0.5  # a tuber is in doubt if a class with a worse grade has this share of the best score
   mm_per_pixel: null
-  lot: {downgrade: 0.1, reject: 0.02}  # the largest shares of a lot's tubers
+  lot:
+    downgrade: 0.1  # the largest shares of a lot's tubers
+    reject: 0.02
+    min_tubers: 50  # a smaller lot cannot pass
+    allow_empty_photos: false  # true for a rig that also photographs empty trays

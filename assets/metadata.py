@@ -19,7 +19,8 @@ def metadata_of(workspace: Workspace, stage: Stage) -> dict[str, Any]:
     folder = workspace.folder(stage.name, stage.item)
     if stage.name == PROMOTE:
         record = history(workspace)
-        shown = {"version": record["champion"], **record["versions"][str(record["champion"])]}
+        entry = record["versions"].get(str(record["champion"]), {})
+        shown = {"version": record["champion"], **entry.pop("figures", {}), **entry}
         shown["outcome"] = dg.MetadataValue.md(outcome(workspace, with_verdict=True))
         folder = workspace.root / "models" / str(record["champion"])
     else:

@@ -1,4 +1,4 @@
-"""Detection each tuber's defects, and measure how much of its surface they cover."""
+"""Find each tuber's defects, and measure how much of its surface they cover."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from tubergrade.grading.grader import Grader
     from tubergrade.matting.pyramid import matte
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["Grader", "matte"]
 
 offline.switch_off_telemetry()

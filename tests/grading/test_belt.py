@@ -15,7 +15,7 @@ def view(box=(0, 0, 9, 9), frame=0, name="", grade="pass", ratio=0.0):
     x0, y0, x1, y1 = np.clip(box, 0, SIZE * 2).tolist()
     measures = {"area_px": 100, "defect_px": round(100 * ratio), "damage_ratio": ratio, "shares": {}}
     judged = {"grade": grade, "reason": "", "review": None, "cut": x0 == 0 or x1 == SIZE[0]}
-    sizes = {"length_px": y1 - y0, "width_px": x1 - x0, "outline": (), "surface": None}
+    sizes = {"length_px": y1 - y0, "width_px": x1 - x0, "outline": (), "mask": None}
     return View(GradedTuber((x0, y0, x1, y1), name, 0.9, **measures, **judged, **sizes), "", None, frame)
 
 

@@ -44,7 +44,7 @@ def test_unseen_tubers_are_found_and_outlined(model):
         scene = render_scene(np.random.default_rng([7, seed]), (320, 240))
         tubers = grader.grade(scene.rgb)
         found += list(iou([box for box, _ in scene.tubers], [t.box for t in tubers]).max(1, initial=0) > 0.5)
-        measured, true = paint([t.surface for t in tubers], (320, 240)) > 0, scene.mask > 0
+        measured, true = paint([t.mask for t in tubers], (320, 240)) > 0, scene.mask > 0
         outlines.append((measured & true).sum() / (measured | true).sum())
     assert np.mean(found) > 0.75 and np.mean(outlines) > 0.7
 
@@ -147,7 +147,7 @@ def test_rules_can_be_replaced_for_one_run(lot, model, tmp_path):
 def test_matting_can_draw_the_outlines(model):
     scene = render_scene(np.random.default_rng(3), (320, 240))
     tubers = Grader.load(model, outlines="matting").grade(scene.rgb)
-    measured, true = paint([t.surface for t in tubers], (320, 240)) > 0, scene.mask > 0
+    measured, true = paint([t.mask for t in tubers], (320, 240)) > 0, scene.mask > 0
     assert (measured & true).sum() / measured.sum() > 0.95
     assert [t.area_px for t in tubers] != [t.area_px for t in Grader.load(model).grade(scene.rgb)]
 

@@ -8,6 +8,7 @@ from pycocotools.cocoeval import COCOeval
 from tubergrade.evaluation import box_metrics as metrics
 from tubergrade.evaluation.box_metrics import Boxes
 from tubergrade.evaluation.pixel_metrics import f_beta, pixel_scores, ratio_scores
+from tubergrade.inference.detector import Candidates
 
 
 def boxes(*rows):
@@ -70,3 +71,10 @@ def test_pixel_scores_pool_the_kinds_of_defect():
 def test_absolute_accuracy_stands_beside_answering_no_defect():
     expected = {"absolute_accuracy": 0.985, "no_defect_accuracy": 0.95, "mean_error_points": 1.5}
     assert ratio_scores([(0.1, 0.08), (0, 0.01)]) == pytest.approx(expected)
+
+
+def test_a_tuber_is_one_find_however_many_classes_fire():
+    boxes = np.array([[0, 0, 10, 10], [0, 0, 10, 12], [20, 0, 30, 10]], float)
+    merged = Candidates(boxes, np.array([[0.8, 0.1], [0.1, 0.4], [0.2, 0.6]])).merged(0.3)
+    assert merged.scores.argmax(1).tolist() == [0, 1]
+    assert merged.boxes == pytest.approx(np.array([[0, 0, 10, 10.4], [20, 0, 30, 10]]))

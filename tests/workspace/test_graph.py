@@ -46,7 +46,8 @@ def test_the_asset_graph(tmp_path):
         ("models/detection/blocks.py", {"train_detector", "export_detector"}),
         ("models/segmentation/cbam.py", {"train_segmenter", "export_segmenter"}),
         ("templates/pages/parts.html", {"audit"}),
-        ("grading/rules.py", set()),
+        ("grading/rules.py", {"compare"}),
+        ("grading/verdict.py", set()),
         ("evaluation/gate.py", set()),
     ],
 )

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from tubergrade.cli import pipeline
-from tubergrade.workspace.champion import CHAMPION, history, outcome
+from tubergrade.workspace.champion import history, outcome
 from tubergrade.workspace.dvc.repository import AUTHOR, git, transfer
-from tubergrade.workspace.outputs import LEDGER, TABLE
+from tubergrade.workspace.outputs import CHAMPION, LEDGER, TABLE
 from tubergrade.workspace.params import PARAMS
 from tubergrade.workspace.workspace import Workspace
 
@@ -25,7 +25,9 @@ def ci(place: Path, push: bool, from_champion: bool) -> int:
         judged = after.get("gate") != before.get("gate")
         rejected = judged and after["champion"] == before["champion"]
         promoted = after["champion"] != before["champion"]
-        title = f"Promote version {after['champion']}" if promoted else f"Keep version {after['champion']}"
+        title = "Promote no model"
+        if after["champion"]:
+            title = f"{'Promote' if promoted else 'Keep'} version {after['champion']}"
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
             with Path(summary).open("a", encoding="utf-8") as file:
                 variants = (workspace.folder("compare") / TABLE).read_text("utf-8")

@@ -60,6 +60,7 @@ def bring_up_to_date(workspace: Workspace, step: str, from_champion: bool = Fals
         return set()
     if from_champion:
         _start_from_champion(workspace, wanted.intersection(stale))
+        stale = stale_stages(workspace, graph)
     from tubergrade.pipelines.launch import materialize
 
     materialize(workspace, graph, wanted, stale)
@@ -102,11 +103,8 @@ def promote(place: Path, version: int | None, force: bool) -> int:
         restore_models(workspace)
         if version is not None:
             champion.choose(workspace, version)
-        elif _is_stale(workspace, Stage("compare")):
-            raise TubergradeError(
-                "the comparison is stale; `tubergrade run` brings it up to date, and promotes the best"
-            )
         else:
+            _require_comparison(workspace)
             passed = promoting.promote(workspace, force)
         publish_all(workspace, insist=passed)
     print(champion.outcome(workspace, not passed or champion.history(workspace).get("gate") != before.get("gate")))
@@ -126,6 +124,16 @@ def _stages_named(name: str, graph: Graph) -> list[Stage]:
     if not stages:
         raise TubergradeError(f"no step is called '{name}'; the steps are {', '.join(STEPS)}")
     return stages
+
+
+def _require_comparison(workspace: Workspace) -> None:
+    """Bring `compare` up to date if nothing before it is stale, as after a change of the rules."""
+    _, graph = workspace.sync()
+    stale = graph.upstream([Stage("compare")]).intersection(stale_stages(workspace, graph))
+    if stale == {Stage("compare")}:
+        bring_up_to_date(workspace, "compare")
+    elif stale:
+        raise TubergradeError("the comparison is stale; `tubergrade run` brings it up to date, and promotes the best")
 
 
 def _is_stale(workspace: Workspace, stage: Stage) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +12,24 @@ from tubergrade.core.samples import SPLITS, Sample
 
 WITHHELD = "withheld"  # once trained on, then found to be tied to a held-out photo
 _COLUMNS = ["seed", "pixels", "side", "photo"]
+
+
+@dataclass(frozen=True)
+class SeenPhotos:
+    """Photos that a model was trained on, known by their pixels or, if they were saved again, by their names."""
+
+    pixels: frozenset[str] = frozenset()
+    names: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, samples: Sequence[Sample]) -> "SeenPhotos":
+        return cls(frozenset(sample.pixels for sample in samples), frozenset(sample.name for sample in samples))
+
+    def __contains__(self, sample: object) -> bool:
+        return isinstance(sample, Sample) and (sample.pixels in self.pixels or sample.name in self.names)
+
+    def __or__(self, other: "SeenPhotos") -> "SeenPhotos":
+        return SeenPhotos(self.pixels | other.pixels, self.names | other.names)
 
 
 @dataclass
@@ -39,6 +58,15 @@ class Ledger:
         by_pixels = {pixels: side for (seed, pixels), (side, _) in self.rows.items() if seed == self.seed}
         by_name = {name: side for (seed, _), (side, name) in self.rows.items() if seed == self.seed}
         return [by_pixels.get(sample.pixels) or by_name.get(sample.name) for sample in samples]
+
+    def trained_on(self, seeds: Collection[int] | None) -> SeenPhotos:
+        """Give the photos that were ever on the training side under these seeds, or under any."""
+        photos = [
+            (pixels, name)
+            for (seed, pixels), (side, name) in self.rows.items()
+            if side in ("train", WITHHELD) and (seeds is None or seed in seeds)
+        ]
+        return SeenPhotos(frozenset(pixels for pixels, _ in photos), frozenset(name for _, name in photos))
 
     def record(self, sample: Sample, side: str) -> None:
         self.rows[self.seed, sample.pixels] = side, sample.name

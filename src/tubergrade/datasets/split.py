@@ -1,7 +1,7 @@
 """Assign groups of photos to train, validation and test: stratified, seeded, and stable as photos arrive."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -17,7 +17,9 @@ from tubergrade.datasets.settings import SplitSettings
 
 ASSIGNMENTS = "assignments.json"
 SET_ASIDE, UNVERIFIED = "set aside", "unverified"
+SEEN = "seen"
 REASONS = {
+    SEEN: "is held out, but a version in start_from was trained on it, so it is left out",
     SET_ASIDE: "is tied to photos on two sides of the split, so it is left out",
     WITHHELD: "is tied to a validation or test photo, so it is no longer trained on",
     UNVERIFIED: "is an unverified prediction for a photo that is held out or that a person labelled, so it is left out",
@@ -34,17 +36,25 @@ class Assignment:
 
 
 def split(
-    samples: list[Sample], thumbnails: Mapping[str, Array], ledger: Ledger, settings: SplitSettings
+    samples: list[Sample],
+    thumbnails: Mapping[str, Array],
+    ledger: Ledger,
+    settings: SplitSettings,
+    seen: Container[Sample] = (),
 ) -> list[Assignment]:
-    """One assignment for each sample. The ledger gains the new photos."""
+    """Give each sample a side. The ledger gains the new photos. None that is `seen` already is held out."""
     ties = ties_of(samples, thumbnails, settings)
     groups = connect(range(len(samples)), ties)
     sides = ledger.sides(samples)
     free = []
     for group in groups:
+        was_seen = any(samples[member] in seen for member in group)
         if any(sides[member] for member in group):
             _join(group, sides, ties)
-        elif not any(samples[member].verified for member in group):
+            for member in group:
+                if was_seen and sides[member] in ("val", "test"):
+                    sides[member] = SEEN
+        elif was_seen or not any(samples[member].verified for member in group):
             for member in group:
                 sides[member] = "train"
         elif side := settings.trust_folders and _folder_side([samples[member] for member in group]):
@@ -58,6 +68,11 @@ def split(
         if not sample.verified and (sides[member] in ("val", "test") or sample.pixels in labelled):
             sides[member] = UNVERIFIED
     if missing := [side for side in SPLITS if side not in sides]:
+        if any(sample in seen for sample in samples):
+            raise TubergradeError(
+                f"the version in start_from was trained on all that is left for {' and '.join(missing)}; "
+                "go back to its split.seed, add new photos, or remove start_from"
+            )
         raise TubergradeError(
             f"too few groups to split: {len(samples)} labelled photos in {len(groups)} groups leave nothing for "
             f"{' and '.join(missing)}. Add photos of other tubers, or loosen split.group_pattern and split.group_column"
@@ -66,7 +81,7 @@ def split(
     copies = connect(range(len(samples)), [{tie for tie in own if not tie[0].startswith("group")} for own in ties])
     group_of, copy_of = ({member: samples[g[0]].key for g in found for member in g} for found in (groups, copies))
     for sample, side in zip(samples, sides, strict=True):
-        if side and side not in (SET_ASIDE, UNVERIFIED):
+        if side and side not in (SET_ASIDE, UNVERIFIED, SEEN):
             ledger.record(sample, side)
     return [Assignment(str(side), group_of[member], copy_of[member]) for member, side in enumerate(sides)]
 

@@ -1,79 +1,86 @@
-"""The candidate against the champion, on the same validation photos."""
+"""Whether a candidate may become the champion, as a pure function of its figures."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-import numpy as np
-
-from tubergrade.core.images import Array
-from tubergrade.core.samples import Sample
-from tubergrade.evaluation.bootstrap import interval, resamples
+from tubergrade.core.wording import counted
+from tubergrade.evaluation.figure import GRADED_MAP, ON_KNOWN_BATCHES, OVERALL, RECORDS_PER_TUBER, Figure
 from tubergrade.evaluation.settings import GateSettings
-from tubergrade.evaluation.timing import milliseconds
-from tubergrade.evaluation.trial import Trial
-from tubergrade.evaluation.verdict import Verdict
-from tubergrade.inference.detector import Detector
-from tubergrade.inference.segmenter import Segmenter
+
+_ENOUGH_PHOTOS = 100  # to train on
 
 
-def judge(
-    candidate: Path,
-    champion: Path,
-    sides: Mapping[str, Sequence[Sample]],
-    groups: Sequence[str],
-    kinds: int,
-    known_batches: Collection[str],
-    settings: GateSettings,
-) -> Verdict:
-    """`groups` names each validation photo's group. Test figures are in the table, and decide nothing."""
-    val, test = ([Trial(model, sides[side], kinds) for model in (candidate, champion)] for side in ("val", "test"))
-    new, old = (trial.scores(np.ones(len(groups))) for trial in val)
-    intervals = paired_intervals(val[0], val[1], groups, np.ones(len(groups), bool))
-    table = [_row(name, new[name], old[name], intervals[name]) for name in new]
-    objections = []
-    if new["overall"] < old["overall"] and intervals["overall"][0] < -settings.tolerance:
-        objections.append(f"it is worse overall: {table[0]['difference']}, 95% interval {table[0]['95% interval']}")
-    # Wrong labels in a new batch hide a loss in noise, since the champion is scored against them too.
-    known = np.array([sample.batch in known_batches for sample in sides["val"]])
-    if known.any() and not known.all():
-        now, before = (trial.scores(known)["overall"] for trial in val)
-        bounds = paired_intervals(val[0], val[1], groups, known)["overall"]
-        table.append(row := _row("overall, on the champion's batches", now, before, bounds))
-        if bounds[1] < 0 and before - now > settings.tolerance:
-            objections.append(f"it is worse on the champion's batches: {row['difference']}, {row['95% interval']}")
-    for name, recall in val[0].recalls.items():
-        table.append(_row(f"recall of {name}", recall, before := val[1].recalls[name]))
-        if round(before - recall, 6) > settings.max_recall_drop:
-            limit = f"limit {settings.max_recall_drop:g} (promote.max_recall_drop)"
-            objections.append(f"the recall of {name} falls from {before:.2f} to {recall:.2f}, {limit}")
-    times = [_milliseconds(model, sides["val"]) for model in (candidate, champion)]
-    table.append(_row("ms for one tuber", times[0], times[1]))
-    if settings.max_ms and times[0] > settings.max_ms:
-        objections.append(f"it takes {times[0]:g} ms, limit {settings.max_ms:g} (promote.max_ms)")
-    new, old = (trial.scores(np.ones(len(sides["test"]))) for trial in test)
-    return {"objections": objections, "table": table + [_row(f"test {name}", new[name], old[name]) for name in new]}
+@dataclass(frozen=True)
+class Comparison:
+    """One figure of the candidate and of the champion, on the same photos."""
+
+    figure: Figure
+    candidate: float
+    champion: float
+    gain_interval: tuple[float, float]  # 95%, of how much nearer the candidate is to the ideal
+
+    @property
+    def gain(self) -> float:
+        return round(self.figure.shortfall(self.champion) - self.figure.shortfall(self.candidate), 6)
+
+    @property
+    def interval_in_words(self) -> str:
+        return "{:+.3f} to {:+.3f}".format(*self.gain_interval)
 
 
-def paired_intervals(
-    first: Trial, second: Trial, groups: Sequence[str], chosen: Array
-) -> dict[str, tuple[float, float]]:
-    """The 95% interval of each score's difference, on the chosen photos."""
-    weights, differences = np.zeros(len(groups)), defaultdict(list)
-    for drawn in resamples(np.array(groups)[chosen].tolist()):
-        weights[chosen] = drawn
-        old = second.scores(weights)
-        for name, new in first.scores(weights).items():
-            differences[name].append(new - old[name])
-    return {name: interval(own) for name, own in differences.items()}
+def objections(comparisons: Sequence[Comparison], settings: GateSettings) -> list[str]:
+    """Hold each figure by itself, so that a gain in one never pays for a loss in another.
+
+    Args:
+        comparisons: The candidate against the champion, figure by figure.
+        settings: The `promote` section of the params.
+
+    Example:
+        >>> objections([Comparison(Figure("defect IoU"), 0.6, 0.8, (-0.3, 0.1))], GateSettings())
+        ['defect IoU: 0.600 against 0.800, worse by more than 0.05 (promote.max_drop)']
+    """
+    overall_first = sorted(comparisons, key=lambda comparison: comparison.figure != OVERALL)
+    return [objection for comparison in overall_first if (objection := _objection(comparison, settings))]
 
 
-def _row(name: str, new: float, old: float, bounds: Sequence[float] | None = None) -> dict[str, object]:
-    row = {"figure": name, "candidate": round(new, 3), "champion": round(old, 3), "difference": f"{new - old:+.3f}"}
-    return row | ({"95% interval": "{:+.3f} to {:+.3f}".format(*bounds)} if bounds else {})
+def objections_to_first(figures: Mapping[Figure, float], settings: GateSettings, training_photos: int) -> list[str]:
+    """Hold a workspace's first model to a floor, since it has no champion to be held against."""
+    found = []
+    if figures[GRADED_MAP] < settings.min_first_map:
+        floor = f"{settings.min_first_map:g} (promote.min_first_map)"
+        found.append(f"its graded mAP50 is {figures[GRADED_MAP]:.3f}, and a first model needs {floor}")
+    records, most = figures.get(RECORDS_PER_TUBER, 0), settings.max_first_miscount
+    if not 1 / most <= records <= most:
+        allowed = f"{1 / most:.2g} to {most:g} (promote.max_first_miscount)"
+        found.append(f"it reports {records:.2f} tubers for each true one, and a first model needs {allowed}")
+    if not found:
+        return []
+    remedy = "train it for more epochs, and look for wrong labels in its worst_mistakes.jpg"
+    if training_photos < _ENOUGH_PHOTOS:
+        remedy = f"add labelled photos, to {_ENOUGH_PHOTOS} or more, or train it for more epochs"
+    return [*found, f"it learned from {counted(training_photos, 'photo')}, so {remedy}"]
 
 
-def _milliseconds(model: Path, samples: Sequence[Sample]) -> float:
-    detector, segmenter = Detector(model), Segmenter(model)
-    timed = [sample for sample in samples if sample.tubers]
-    return milliseconds(lambda rgb, own: (detector.detect(rgb), segmenter.segment(rgb, [own.tubers[0].box])), timed)
+def objections_to_speed(milliseconds: float, settings: GateSettings) -> Iterator[str]:
+    if settings.max_ms and milliseconds > settings.max_ms:
+        yield f"it takes {milliseconds:g} ms, limit {settings.max_ms:g} (promote.max_ms)"
+
+
+def _objection(comparison: Comparison, settings: GateSettings) -> str | None:
+    figure, loss = comparison.figure, -comparison.gain
+    low, high = comparison.gain_interval
+    interval = f"95% interval {comparison.interval_in_words}"
+    beyond_noise = loss > settings.tolerance and high < 0
+    if figure == OVERALL:
+        may_be_worse = loss > 0 and low < -settings.tolerance
+        return f"it is worse overall: {-loss:+.3f}, {interval}" if may_be_worse else None
+    if figure == ON_KNOWN_BATCHES:
+        return f"it is worse on the champion's batches: {-loss:+.3f}, {interval}" if beyond_noise else None
+
+    change = f"{figure.name}: {comparison.candidate:.3f} against {comparison.champion:.3f}"
+    key = "max_recall_drop" if figure.of_a_part else "max_drop"
+    if loss > getattr(settings, key):
+        return f"{change}, worse by more than {getattr(settings, key):g} (promote.{key})"
+    if beyond_noise and not figure.of_a_part:
+        return f"{change}, worse beyond noise, {interval}"
+    return None

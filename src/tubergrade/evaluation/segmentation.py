@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from tubergrade.core.geometry import crop, fill, iou, trace, window_around
+from tubergrade.core.geometry import Box, crop, fill, iou, trace, window_around
 from tubergrade.core.images import Array, read_mask, read_rgb
 from tubergrade.core.parallel import each
 from tubergrade.core.samples import FIRST_DEFECT, SOUND, Sample
@@ -32,19 +32,21 @@ class Outcome:
         return 1 + max((abs(true - measured) for true, measured in self.ratios), default=0)
 
 
-def measure(
-    segmenter: Segmenter, samples: Sequence[Sample], detector: Detector | None = None, kinds: int = 0
-) -> list[Outcome]:
-    """`kinds` of defect are scored, if that is more than the segmenter knows."""
-    return list(each(lambda own: outcome_of(own, read_rgb(own.image), segmenter, detector, kinds), samples, "measure"))
+def measure(segmenter: Segmenter, samples: Sequence[Sample], detector: Detector | None = None) -> list[Outcome]:
+    def outcome(sample: Sample) -> Outcome:
+        return outcome_of(sample, read_rgb(sample.image), segmenter, detector)
+
+    return list(each(outcome, samples, "measure"))
 
 
-def outcome_of(sample: Sample, rgb: Array, segmenter: Segmenter, detector: Detector | None, kinds: int = 0) -> Outcome:
-    """A tuber that the detector misses counts as measured with no outline and no damage."""
+def outcome_of(sample: Sample, rgb: Array, segmenter: Segmenter, detector: Detector | None) -> Outcome:
     boxes = [tuber.box for tuber in (detector.detect(rgb) if detector else sample.tubers)]
-    surfaces = segmenter.segment(rgb, boxes)
+    return score_masks(sample, boxes, segmenter.segment(rgb, boxes), len(segmenter.card.defects))
+
+
+def score_masks(sample: Sample, boxes: Sequence[Box], surfaces: Sequence[TuberMask], kinds: int) -> Outcome:
+    """Score the tubers that were found. One that was missed counts as measured with no outline and no damage."""
     surface_of = dict(zip(match(iou(boxes, sample.boxes)).tolist(), surfaces, strict=True))
-    kinds = max(kinds, len(segmenter.card.defects))
     marks = read_mask(sample.mask).copy() if sample.mask and kinds else None
     ratios, outline_ious = [], []
     for position, tuber in enumerate(sample.tubers):

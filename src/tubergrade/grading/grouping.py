@@ -69,10 +69,10 @@ def _grouped(photos: Sequence[Photo], groups: Sequence[_Group | None], asked: st
     outermost = os.path.commonpath([group.folder for group in groups if group])
 
     ordered = []
-    for group, views in members.items():
-        if isinstance(group, Photo) or len(views) == 1:
+    for tuber, views in members.items():
+        if isinstance(tuber, Photo) or len(views) == 1:
             ordered += views
             continue
-        crate = group.folder.relative_to(outermost).parts if namesakes[group.name] > 1 else ()
-        ordered += [replace(view, group="/".join([*crate, group.name])) for view in views]
+        crate = tuber.folder.relative_to(outermost).parts if namesakes[tuber.name] > 1 else ()
+        ordered += [replace(view, group="/".join([*crate, tuber.name])) for view in views]
     return ordered

@@ -61,7 +61,7 @@ def find_inputs(inputs: Sequence[Path]) -> LotInputs:
         raise TubergradeError(f"no photo was found in {', '.join(map(str, inputs))}{others}")
     stems = distinct_stems(names[path] for path in paths)
     photos = [Photo(path, distinct[path], stem) for path, stem in zip(paths, stems, strict=True)]
-    return LotInputs(some_of([Path(os.path.abspath(given)).name for given in inputs]), photos, not_judged)
+    return LotInputs(some_of([given.resolve().name for given in inputs]), photos, not_judged)
 
 
 def _contents(folder: Path, inputs: Sequence[Path]) -> Iterator[tuple[str, str | None]]:

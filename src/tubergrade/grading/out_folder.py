@@ -1,4 +1,4 @@
-"""The folder that a lot's files go to. It holds one run's files, and nothing in it that cannot be made again is lost."""
+"""The folder that a lot's files go to. It holds one run's files, and loses none that cannot be made again."""
 
 import json
 import shutil

@@ -31,7 +31,9 @@ class _Graded:
     fault: str | None = None  # why it was not judged, or only in part
 
 
-def grade_photos(job: Job, inputs: LotInputs, masks: bool = False, predictions: Predictions | None = None) -> LotSummary:
+def grade_photos(
+    job: Job, inputs: LotInputs, masks: bool = False, predictions: Predictions | None = None
+) -> LotSummary:
     """Write the lot's files. A broken photo is listed, and the rest are graded."""
     photos = inputs.photos
 

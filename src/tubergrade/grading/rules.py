@@ -14,6 +14,10 @@ GRADES: tuple[Grade, ...] = ("pass", "review", "downgrade", "reject")  # best fi
 Entry = TypeVar("Entry")
 
 
+# The keys that decide one tuber's grade.
+TUBER_RULES = ("classes", "downgrade_above", "reject_above", "defects", "min_certainty", "close_class")
+
+
 class LotRules(Settings):
     """What a lot is held to."""
 

@@ -77,6 +77,7 @@ class Detector:
     """
 
     def __init__(self, folder: Path, concurrent: bool = False) -> None:
+        self.folder = folder
         self.card = DetectorCard.read(folder)
         self.network = Network(folder / NETWORK, concurrent)
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import hash_value, read_json, write_json
-from tubergrade.evaluation.verdict import describe
+from tubergrade.evaluation.verdict import Verdict
+from tubergrade.grading.rules import TUBER_RULES
+from tubergrade.workspace.outputs import CHAMPION
 from tubergrade.workspace.workspace import Workspace
-
-CHAMPION = "champion.json"
 
 
 def history(workspace: Workspace) -> dict[str, Any]:
@@ -35,7 +35,8 @@ def candidate_version(workspace: Workspace) -> int | None:
 
 def gate_key(workspace: Workspace) -> str:
     """All that the gate's verdict depends on."""
-    chosen, settings = workspace.summary("compare"), workspace.params().promote.model_dump()
+    chosen, params = workspace.summary("compare"), workspace.params()
+    settings = [params.promote.model_dump(), params.rules.model_dump(include=set(TUBER_RULES)), params.convert.aliases]
     return hash_value([chosen["candidate"], chosen["dataset"], history(workspace)["champion"], settings])
 
 
@@ -47,12 +48,12 @@ def awaits_gate(workspace: Workspace) -> bool:
 def outcome(workspace: Workspace, with_verdict: bool = False) -> str:
     """Which version is in use, and why."""
     record = history(workspace)
-    if record["champion"] is None:
-        return "No model has been promoted."
-    entry = record["versions"][str(record["champion"])]
-    line = f"`grade` uses version {record['champion']}: detector {entry['detector']}, segmenter {entry['segmenter']}."
+    line = "No model has been promoted."
+    if entry := record["versions"].get(str(record["champion"])):
+        variants = f"detector {entry['detector']}, segmenter {entry['segmenter']}"
+        line = f"`grade` uses version {record['champion']}: {variants}."
     if with_verdict and "gate" in record:
-        return f"{describe(record['gate'])}\n{line}"
+        return f"{Verdict(**record['gate']).describe()}\n{line}"
     if workspace.version("compare") and candidate_version(workspace) is None and not awaits_gate(workspace):
         return f"{line} The latest candidate was rejected: {'; '.join(record['gate']['objections'])}."
     return line

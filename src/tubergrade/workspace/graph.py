@@ -11,7 +11,7 @@ PROMOTE, STUDY = "promote", "study"
 
 @dataclass(frozen=True)
 class Step:
-    """Its code is `workflow/steps/<name>.py`, its params the section `<name>`, and its output `data/<name>/`."""
+    """Its code is `workspace/steps/<name>.py`, its params the section `<name>`, and its output `data/<name>/`."""
 
     name: str
     about: str
@@ -20,6 +20,7 @@ class Step:
     has_params: bool = False
     checks: Mapping[str, bool] = field(default_factory=dict)  # and whether a failure stops what follows
     reuses_output: bool = False  # so DVC leaves the last one in place
+    reads_rules: bool = False  # those of the `grade` section that decide a tuber's grade
 
 
 _TABLE = (
@@ -67,6 +68,7 @@ _TABLE = (
         "All variants in one table, and the best pair scored as a whole",
         None,
         ("evaluate_detector", "evaluate_segmenter", "split", "matte"),
+        reads_rules=True,
     ),
     # No DVC stage, so that an experiment cannot move the champion.
     Step(PROMOTE, "The model that `grade` uses: the best variants, if they pass the gate", None, ("compare",)),
@@ -105,8 +107,10 @@ class Graph:
         detectors: Iterable[str],
         segmenters: Iterable[str],
         studies: Mapping[str, Sequence[Stage]],
+        rule_keys: Sequence[str] = (),
     ) -> None:
-        """`studies` gives each one's trainings."""
+        """`studies` gives each one's trainings, and `rule_keys` the tubers' rules that the params spell out."""
+        self.rule_keys = rule_keys
         self.items = {None: [""], BATCH: list(batches), DETECTOR: list(detectors), SEGMENTER: list(segmenters)}
         self.items[STUDY] = list(studies)
         self._studied = {

@@ -1,7 +1,7 @@
 """The page that travels with each version: what it was trained on, how, how well it does, and its limits."""
 
 from tubergrade import __version__
-from tubergrade.evaluation.verdict import Verdict, describe
+from tubergrade.evaluation.verdict import Verdict
 from tubergrade.reporting.tables import as_text, markdown
 from tubergrade.workspace.dvc.repository import commit_of
 from tubergrade.workspace.outputs import TABLE
@@ -10,7 +10,7 @@ from tubergrade.workspace.workspace import Workspace
 _FEW = 30  # validation photos
 
 
-def model_card(workspace: Workspace, version: int, verdict: Verdict | None) -> str:
+def model_card(workspace: Workspace, version: int, verdict: Verdict) -> str:
     chosen, split, settings = workspace.summary("compare"), workspace.summary("split"), workspace.params().split
     trained = {kind: workspace.summary(f"train_{kind}", chosen[kind]) for kind in ("detector", "segmenter")}
     commit, edited = commit_of(workspace.root)
@@ -33,14 +33,14 @@ def model_card(workspace: Workspace, version: int, verdict: Verdict | None) -> s
     sections = [
         f"# Version {version}\n",
         f"Made by tubergrade {__version__} at commit {commit or 'none'}{', with uncommitted changes' * edited}.\n",
+        (workspace.folder("compare") / TABLE).read_text("utf-8"),
         f"## Data\n\nDataset {split['dataset']}. Kinds of defect: {as_text(', '.join(defects)) or 'none'}.\n",
         markdown(batches),
         f"## Split\n\nSeed {settings.seed}: {split['train']} training, {split['val']} validation and {split['test']} "
         f"test photos. Test set {split['test_set']}. Tubers:\n",
         (workspace.folder("split") / TABLE).read_text("utf-8"),
         f"## Params\n\n{markdown(recipes)}",
-        (workspace.folder("compare") / TABLE).read_text("utf-8"),
-        *([describe(verdict)] if verdict else []),
+        verdict.describe(),
         "## Limits\n\n" + "".join(f"- {limit}\n" for limit in limits),
     ]
     return "\n".join(sections)

@@ -1,5 +1,6 @@
 """Where steps' outputs lie, and what a running step is given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from tubergrade.core.names import STUDIED
 MANIFEST, METRICS, CURVE, TABLE = "manifest.json", "metrics.json", "curve.csv", "table.md"
 PREVIEW, MISTAKES = "preview.jpg", "worst_mistakes.jpg"
 LEDGER, WEIGHTS, MODEL_CARD = "splits.csv", "weights.safetensors", "model_card.md"
-TRAINED_ON = "trained_on.json"
+CHAMPION, TRAINED_ON = "champion.json", "trained_on.json"
 Summary = dict[str, Any]
 
 
@@ -46,4 +47,5 @@ class StepContext(Outputs):
     cache: Path  # private scratch, which lasts as long as the stage's code and params stay the same
     inputs: str  # a hash of all that it reads
     start: Path | None = None  # the weights that a training starts from
+    ancestors: Sequence[int] = ()  # the versions that any variant starts from
     hashes: dict[str, str] = field(default_factory=dict)  # by path in `out`, where the step knows them already

@@ -46,6 +46,11 @@ class Params(Settings):
     grade: WrittenRules = Field(default_factory=WrittenRules)
     study: dict[str, StudySettings] = Field(default_factory=dict)
 
+    @property
+    def rules(self) -> Rules:
+        """The `grade` section as a table of today's classes and kinds of defect."""
+        return self.grade.as_table(self.format, self.convert.classes, self.convert.defects)
+
     @cached_property
     def trainings(self) -> dict[str, list[Training]]:
         """Each study's."""

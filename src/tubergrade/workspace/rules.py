@@ -48,7 +48,8 @@ def complete_table(workspace: Workspace, upgrade: bool = False) -> bool:
         whole = completed(params.grade, params.convert.classes, params.convert.defects)
     elif upgrade:
         whole = params.grade.as_table(params.format, *_names_in_use(workspace))
-        changes = {"format": TABLE_FORMAT} | {f"grade.{key}": None for key in WordLists.model_fields}
+        changes["format"] = TABLE_FORMAT
+        changes |= {("grade", key): None for key in WordLists.model_fields}
     else:
         return False
     for name, grade in whole.classes.items():
@@ -66,7 +67,7 @@ def table_lines(workspace: Workspace) -> Iterator[str]:
     """Put the table into words, for a person to check."""
     params = workspace.params()
     classes, defects = params.convert.classes, params.convert.defects
-    rules = params.grade.as_table(params.format, classes, defects)
+    rules = params.rules
     yield f"The best grade that each class can get; correct it under grade.classes in {PARAMS}:"
     for grade in GRADES:
         advice = " (until you give it a grade)" if grade == "review" else ""

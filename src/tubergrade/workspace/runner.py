@@ -11,6 +11,7 @@ from tubergrade.core.files import hash_file, hash_value, write_json
 from tubergrade.core.parallel import each
 from tubergrade.workspace.dvc.dvcfile import DVC_FILE
 from tubergrade.workspace.graph import DETECTOR, PROMOTE, SEGMENTER, Graph, Stage
+from tubergrade.workspace.lineage import require_unseen
 from tubergrade.workspace.outputs import MANIFEST, StepContext, Summary
 from tubergrade.workspace.workspace import Workspace
 
@@ -31,11 +32,12 @@ def run_stage(workspace: Workspace, stage: Stage) -> Summary:
     start = workspace.start_of(stage, params)
     if start and not start.exists():
         raise TubergradeError(f"{start} is missing; `dvc pull` it, or remove {stage.name}.{stage.item}.start_from")
+    if start:
+        require_unseen(workspace, workspace.settings(stage, params).start_from)
     items = workspace.batches(), graph.items[DETECTOR], graph.items[SEGMENTER]
-    context = StepContext(
-        workspace.root, stage.item, out, *items, _cache(workspace, stage, before[0]), hash_value(before), start
-    )
-    settings = [workspace.settings(stage, params)] if stage.step.has_params else []
+    cache, ancestors = _cache(workspace, stage, before[0]), workspace.ancestors(params)
+    context = StepContext(workspace.root, stage.item, out, *items, cache, hash_value(before), start, ancestors)
+    settings = [workspace.settings(stage, params)] if stage.step.has_params or stage.step.reads_rules else []
     summary = import_module(f"tubergrade.workspace.steps.{stage.name}").run(context, *settings)
     written = sorted(name for parent, _, names in os.walk(out) for name in _within(Path(parent), out, names))
     unknown = [name for name in written if name not in context.hashes]

@@ -14,6 +14,8 @@ from filelock import FileLock, Timeout
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import hash_file, hash_value, write_text
+from tubergrade.grading.rules import TUBER_RULES
+from tubergrade.grading.word_lists import WordLists
 from tubergrade.models.detection.settings import DetectorExport
 from tubergrade.workspace.code import CODE, code_hash
 from tubergrade.workspace.dvc.dvcfile import DVC_FILE, STUDIES_FILE, as_yaml, describe, describe_studies
@@ -62,7 +64,10 @@ class Workspace(Outputs):
 
     def graph(self, params: Params) -> Graph:
         studies = {name: [Stage(f"train_{t.kind}", t.name) for t in own] for name, own in params.trainings.items()}
-        return Graph(self.batches(), params.train_detector, params.train_segmenter, studies)
+        rule_keys = [
+            f"grade.{key}" for key in (*TUBER_RULES, *WordLists.model_fields) if key in params.grade.model_fields_set
+        ]
+        return Graph(self.batches(), params.train_detector, params.train_segmenter, studies, rule_keys)
 
     def settings(self, stage: Stage, params: Params) -> Any:
         """The stage's own part of the params, if it has one."""
@@ -70,6 +75,8 @@ class Workspace(Outputs):
             return next(t.recipe for own in params.trainings.values() for t in own if t.name == stage.item)
         if stage.in_study and stage.name == "export_detector":
             return DetectorExport(int8=False)  # so that all are scored and timed alike
+        if stage.step.reads_rules:
+            return params.rules
         section = getattr(params, stage.name) if stage.step.has_params else None
         return section[stage.item] if isinstance(section, dict) else section
 
@@ -77,6 +84,11 @@ class Workspace(Outputs):
         """The promoted version's weights that a training starts from."""
         version = getattr(self.settings(stage, params), "start_from", None)
         return self.root / "models" / str(version) / "weights" / f"{stage.name}.safetensors" if version else None
+
+    def ancestors(self, params: Params) -> list[int]:
+        """List the promoted versions that any variant starts from."""
+        recipes = [*params.train_detector.values(), *params.train_segmenter.values()]
+        return sorted({recipe.start_from for recipe in recipes if recipe.start_from})
 
     def code_version(self, stage: Stage, params: Params) -> str:
         """The hash of its code, and of the weights that it starts from, if they are the user's."""
@@ -91,6 +103,8 @@ class Workspace(Outputs):
             if not (pointer := start.parents[1].with_suffix(".dvc")).exists():
                 raise TubergradeError(f"{PARAMS}: {stage.name}.{stage.item}.start_from: there is no {pointer}")
             parts.append(pointer.read_text("utf-8"))
+        if stage.name == "split":
+            parts += map(str, self.ancestors(params))
         return hash_value(parts)[:16]
 
     def raw_state(self, batch: str = "") -> str:

@@ -1,7 +1,6 @@
 """LabelMe JSON: polygons, rectangles, circles and masks. Its embedded copy of the photo is never used."""
 
 import base64
-import io
 import json
 from collections.abc import Sequence
 from functools import partial
@@ -11,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from tubergrade.core.geometry import Outline, bounds
-from tubergrade.core.images import MAX_MEGAPIXELS, Array, Size
+from tubergrade.core.images import Array, BadImageError, Size, opened
 from tubergrade.core.samples import Sample
 from tubergrade.datasets.formats.shapes import PREDICTED_BY, Labels, Shape, declared_size, numbers, polygons
 from tubergrade.datasets.problems import BadFileError
@@ -55,11 +54,14 @@ def _shape(item: dict[str, Any], kind: str) -> Shape:
     if kind == "rectangle":
         return Shape(name, bounds(points))
     if kind == "mask":
-        patch = Image.open(io.BytesIO(base64.b64decode(item["mask"])), formats=["PNG"])
-        if patch.width * patch.height > MAX_MEGAPIXELS * 1e6:
-            raise BadFileError(f"the mask '{name}' is past the limit of {MAX_MEGAPIXELS} megapixels; draw it again")
+        patch = base64.b64decode(item["mask"])
+        try:
+            with opened(patch) as image:
+                width, height = image.size
+        except BadImageError as error:
+            raise BadFileError(f"the mask '{name}' {error.reason}") from None
         x, y = (int(corner) for corner in points.min(0))
-        return Shape(name, (x, y, x + patch.width, y + patch.height), partial(_paste, item["mask"], (x, y)))
+        return Shape(name, (x, y, x + width, y + height), partial(_paste, patch, (x, y)))
     if kind == "circle":
         centre, on_edge = points
         angles = np.linspace(0, 2 * np.pi, 128, endpoint=False)
@@ -67,7 +69,8 @@ def _shape(item: dict[str, Any], kind: str) -> Shape:
     return Shape(name, bounds(points), polygons([points.ravel().tolist()]))
 
 
-def _paste(encoded: str, corner: tuple[int, int], size: Size) -> Array:
+def _paste(patch: bytes, corner: tuple[int, int], size: Size) -> Array:
     canvas = Image.new("L", size)
-    canvas.paste(Image.open(io.BytesIO(base64.b64decode(encoded)), formats=["PNG"]).convert("L"), corner)
+    with opened(patch) as image:
+        canvas.paste(image.convert("L"), corner)
     return np.asarray(canvas) > 0

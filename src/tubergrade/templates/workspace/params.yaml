@@ -30,7 +30,9 @@ export_detector:
 
 # A new model replaces the champion only if, on validation, it is no worse overall and within these.
 promote:
-  max_recall_drop: 0.1  # of any class
+  max_drop: 0.05  # of any figure of the whole model; a smaller loss is refused too, if it is beyond noise
+  max_recall_drop: 0.1  # of any class's recall, and of any kind of defect's IoU
+  min_first_map: 0.1  # the floor for the first model, which has no champion to be held against
   max_ms: null  # to find the tubers in a photo and measure one; 22 keeps up with 45 frames a second
 
 # A starting point, not an official standard. Changing these retrains nothing.

@@ -57,6 +57,7 @@ def _body(stage: Stage, graph: Graph) -> dict[str, Any]:
     # What reads all variants depends on their folder, so that `dvc exp run` can add one.
     pooled = [name for name in step.inputs if STEPS[name].each in (DETECTOR, SEGMENTER) and not step.each]
     params += [STEPS[name].each for name in pooled]
+    params += graph.rule_keys if step.reads_rules else []
     deps = [f"{_folder(source)}/{MANIFEST}" for source in graph.inputs(stage) if source.name not in pooled]
     out = {_folder(stage): {"persist": True}} if step.reuses_output else _folder(stage)
     return {

@@ -8,13 +8,15 @@ from typing import Any
 from mlflow.entities import Run
 
 from tubergrade.core.files import hash_value, read_json
+from tubergrade.evaluation.figure import packhouse_figures
 from tubergrade.workspace.dvc.repository import commit_of
 from tubergrade.workspace.graph import DETECTOR, SEGMENTER, Stage
 from tubergrade.workspace.mlflow.store import Store, reaching
-from tubergrade.workspace.outputs import CURVE, MANIFEST, METRICS, Outputs
+from tubergrade.workspace.outputs import CURVE, MANIFEST, METRICS, TABLE, Outputs
 
 _EXPERIMENTS = {DETECTOR: "tubergrade-detectors", SEGMENTER: "tubergrade-segmenters"}
 _AUDIT = "audit.html"
+_NOTE_LENGTH = 5000  # characters, in some databases
 
 
 def publish(outputs: Outputs, stage: Stage) -> str | None:
@@ -31,6 +33,18 @@ def publish_to(store: Store, outputs: Outputs, stage: Stage) -> str:
     if stage.name.startswith("evaluate_"):
         _add_evaluation(store, outputs, stage, run)
     return store.link(run)
+
+
+def publish_comparison(store: Store, outputs: Outputs) -> None:
+    """Give the best pair of variants a run, with what a packhouse cares about."""
+    chosen, version = outputs.summary("compare"), str(outputs.version("compare"))
+    run = store.run("tubergrade-comparisons", f"{chosen['detector']}+{chosen['segmenter']}-{version[:6]}", version)
+    if "candidate" not in run.data.tags:
+        folder = outputs.folder("compare")
+        metrics = [(key, value, 0) for key, value in packhouse_figures(chosen).items()]
+        tags = {key: chosen[key] for key in ("candidate", "detector", "segmenter", "dataset")}
+        tags["mlflow.note.content"] = (folder / TABLE).read_text("utf-8")[:_NOTE_LENGTH]
+        store.log(run, {}, metrics, files_in(folder), commit_tags(outputs) | tags)
 
 
 def _dataset_run(store: Store, outputs: Outputs) -> Run:

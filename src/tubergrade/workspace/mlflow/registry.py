@@ -10,14 +10,14 @@ import mlflow.pyfunc
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
-from tubergrade.grading import records
+from tubergrade.grading.columns import columns_of
 from tubergrade.grading.grader import Grader
 from tubergrade.workspace.mlflow.store import Store
 
 MODEL, ALIAS = "tubergrade", "champion"
 _PACKAGE = Path(__file__).parents[2]
 # The model carries tubergrade's own code, so a server needs only these.
-_LIBRARIES = ("mlflow", "numpy", "opencv-python-headless", "openvino", "pandas", "pillow", "pydantic")
+_LIBRARIES = ("mlflow", "numpy", "opencv-python-headless", "openvino", "pandas", "pillow", "pillow-heif", "pydantic")
 _DESCRIBED = 5000  # characters, in some databases
 _TYPES = {int: "long", float: "double", str: "string"}
 
@@ -50,7 +50,7 @@ def register(store: Store, folder: Path, key: str, tags: Mapping[str, str], desc
 
 
 def _save(folder: Path, out: Path) -> None:
-    columns = {"image": int, "tuber": int} | records.columns(Grader.load(folder))
+    columns = {"image": int, "tuber": int} | {column.name: column.kind for column in columns_of(Grader.load(folder))}
     outputs = [ColSpec(_TYPES[kind], name, required=name in ("image", "tuber")) for name, kind in columns.items()]
     mlflow.pyfunc.save_model(
         out,

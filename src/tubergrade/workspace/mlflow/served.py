@@ -8,7 +8,7 @@ from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel, PythonModelContext
 
 from tubergrade.core.images import BadImageError, read_rgb
-from tubergrade.grading import records
+from tubergrade.grading.columns import cells_of, columns_of
 from tubergrade.grading.grader import Grader
 
 
@@ -19,6 +19,7 @@ class ServedGrader(PythonModel):
 
     def load_context(self, context: PythonModelContext) -> None:
         self.grader = Grader.load(context.artifacts["grader"])
+        self.columns = columns_of(self.grader)
 
     def predict(self, context: Any, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         rows = []
@@ -28,9 +29,9 @@ class ServedGrader(PythonModel):
             except BadImageError as error:
                 raise MlflowException.invalid_parameter_value(f"image {position}: {error.reason}") from None
             for number, tuber in enumerate(self.grader.grade(rgb), 1):
-                rows.append({"image": position, "tuber": number, **records.cells(tuber, self.grader)})
+                rows.append({"image": position, "tuber": number, **cells_of(tuber, self.columns)})
         # As objects, so that what was not measured is null in JSON rather than NaN.
-        return pd.DataFrame(rows, columns=["image", "tuber", *records.columns(self.grader)], dtype=object)
+        return pd.DataFrame(rows, columns=["image", "tuber", *(column.name for column in self.columns)], dtype=object)
 
 
 set_model(ServedGrader())

@@ -1,9 +1,15 @@
 """Rank the variants on validation, and score the best pair as `grade` runs it."""
 
 import shutil
+from typing import Any
 
 from tubergrade.core.files import hash_value, write_json, write_text
 from tubergrade.evaluation import segmentation as scoring
+from tubergrade.evaluation.figure import PACKHOUSE
+from tubergrade.evaluation.trial import Trial, Truth
+from tubergrade.grading.grader import Grader
+from tubergrade.grading.model_folder import ModelCard
+from tubergrade.grading.rules import Rules
 from tubergrade.inference.detector import Detector
 from tubergrade.inference.segmenter import Segmenter
 from tubergrade.reporting.tables import markdown
@@ -30,7 +36,7 @@ _COLUMNS = {
 _CHAIN = ("outline_IoU", "defect_IoU", "absolute_accuracy", "no_defect_accuracy", "mean_error_points")
 
 
-def run(context: StepContext) -> Summary:
+def run(context: StepContext, rules: Rules) -> Summary:
     best, exports, sections = {}, [], []
     for kind, variants in (("detector", context.detectors), ("segmenter", context.segmenters)):
         _drop_others(context, kind, variants)
@@ -43,18 +49,36 @@ def run(context: StepContext) -> Summary:
         table = markdown([{kind: variant, **{key: rows[variant][key] for key in shown}} for variant in ranked])
         sections.append(f"## {kind.capitalize()}s, best on validation first\n\n{table}")
 
-    detector = Detector(context.folder("export_detector", best["detector"]), concurrent=True)
-    segmenter = Segmenter(context.folder("export_segmenter", best["segmenter"]), concurrent=True)
-    outcomes = (scoring.measure(segmenter, samples, detector) for samples in outlined_sides(context, context.batches))
-    val, test = (rounded(scoring.figures(own, segmenter.card.defects)) for own in outcomes)
-    chain = {"val": val, "test": test}
+    chain = _score_chain(context, best, rules)
     write_json(context.out / METRICS, chain)
-    table = markdown(
-        [{"photos": side, **{key: own[key] for key in _CHAIN if key in own}} for side, own in chain.items()]
-    )
-    sections.append(f"## The whole chain: {best['detector']}, then {best['segmenter']} in its boxes\n\n{table}")
+    pair = f"{best['detector']}, then {best['segmenter']} in its boxes"
+    packhouse = _table(chain, {key: figure.name for key, figure in PACKHOUSE.items()})
+    sections.insert(0, f"## The grades, under the rules: {pair}\n\n{packhouse}")
+    sections.append(f"## The whole chain: {pair}\n\n{_table(chain, {key: key for key in _CHAIN})}")
     write_text(context.out / TABLE, "\n".join(sections))
     return best | flatten(chain) | {"candidate": hash_value(exports), "dataset": context.summary("split")["dataset"]}
+
+
+def _score_chain(context: StepContext, best: dict[str, str], rules: Rules) -> dict[str, dict[str, Any]]:
+    detector = Detector(context.folder("export_detector", best["detector"]), concurrent=True)
+    segmenter = Segmenter(context.folder("export_segmenter", best["segmenter"]), concurrent=True)
+    grader = Grader(ModelCard(version=0, dataset="", rules=rules), detector, segmenter)
+    truth = Truth(context.summary("split")["classes"], grader.defects, rules)
+    chain = {}
+    for side, samples in zip(("val", "test"), outlined_sides(context, context.batches), strict=True):
+        trial = Trial(grader, samples, truth)
+        figures = trial.figures()
+        packhouse = {key: figures[figure] for key, figure in PACKHOUSE.items() if figure in figures}
+        chain[side] = rounded(packhouse | scoring.figures(trial.surfaces, grader.defects))
+    return chain
+
+
+def _table(chain: dict[str, dict[str, Any]], headings: dict[str, str]) -> str:
+    measured = [key for key in headings if any(key in figures for figures in chain.values())]
+    rows = [
+        {"photos": side} | {headings[key]: figures.get(key, "") for key in measured} for side, figures in chain.items()
+    ]
+    return markdown(rows)
 
 
 def _drop_others(context: StepContext, kind: str, variants: list[str]) -> None:

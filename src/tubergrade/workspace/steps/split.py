@@ -12,6 +12,7 @@ from tubergrade.datasets.ledger import Ledger
 from tubergrade.datasets.settings import SplitSettings
 from tubergrade.datasets.split import ASSIGNMENTS, REASONS, split
 from tubergrade.reporting.tables import markdown
+from tubergrade.workspace.lineage import seen_by
 from tubergrade.workspace.outputs import LEDGER, TABLE, StepContext, Summary, check
 
 
@@ -26,7 +27,8 @@ def run(context: StepContext, settings: SplitSettings) -> Summary:
     }
     names = context.summary("convert", context.batches[0])
     ledger = Ledger.read(context.root / LEDGER, settings.seed)
-    assigned = list(zip(samples, split(samples, thumbnails, ledger, settings), strict=True))
+    seen = seen_by(context, context.ancestors)
+    assigned = list(zip(samples, split(samples, thumbnails, ledger, settings, seen), strict=True))
     ledger.write(context.root / LEDGER)
 
     write_json(context.out / ASSIGNMENTS, {sample.name: asdict(own) for sample, own in assigned})
