@@ -6,8 +6,8 @@ import sys
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
-from builders import encoded
 from commands import call, records, summary, tubergrade
 from PIL import Image
 
@@ -23,13 +23,13 @@ LENIENT = {"downgrade_above": 1, "reject_above": 1, "min_certainty": 0, "lot": {
 def grade(model, tmp_path_factory):
     grader = Grader.load(model)
 
-    def run(lot, *options, every="pass", **rules):
+    def run(source, *options, every="pass", **rules):
         folder = tmp_path_factory.mktemp("graded")
         table = {"classes": dict.fromkeys(grader.classes, every)}
         table["defects"] = {kind: {"reject_above": 1} for kind in grader.defects}
         (folder / "rules.yaml").write_text(json.dumps(LENIENT | table | rules))
         arguments = ["--out", "out", "--model", model, "--rules", "rules.yaml", *options]
-        return folder / "out", tubergrade(folder, "grade", lot, *arguments)
+        return folder / "out", tubergrade(folder, "grade", source, *arguments)
 
     return run
 
@@ -53,7 +53,7 @@ def sound(clear_photos, tmp_path):
 def test_a_sound_lot_passes_with_litter_and_a_heic_photo(sound, grade, clear_photos):
     (sound / ".DS_Store").touch()
     (sound / "labels.xml").touch()
-    (sound / "phone.HEIC").write_bytes(encoded(Image.fromarray(read_rgb(clear_photos[0])), "HEIF", quality=-1))
+    pillow_heif.from_pillow(Image.open(clear_photos[0])).save(sound / "phone.HEIC", quality=-1)
     out, printed = grade(sound)
     assert "Verdict: pass" in printed
     assert (summary(out)["photos"], summary(out)["not_judged"]) == (9, {})

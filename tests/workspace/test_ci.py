@@ -80,7 +80,9 @@ def test_a_better_model_is_promoted_and_a_worse_one_is_not(workspace, s3, sample
     write_sample(tmp_path / "clean", 40, seed=2, size=(320, 240))
     tubergrade(runner, "add", tmp_path / "clean")
     # These small detectors cannot tell the classes apart, so their recalls are noise.
-    edit_params(runner / "params.yaml", {"train_detector.small.epochs": 8, "promote.max_recall_drop": 1})
+    edit_params(
+        runner / "params.yaml", {"train_detector.small.epochs": 8, "promote.max_recall_drop": 1, "promote.max_drop": 1}
+    )
     push(runner, "Add a clean batch")
     runner, printed, page = job("better", "--from-champion")
     assert "MLflow is behind" in printed and "# Promote version 2" in page and "95% interval" in page

@@ -42,7 +42,7 @@ def test_the_asset_graph(tmp_path):
 @pytest.mark.parametrize(
     ("file", "steps"),
     [
-        ("matting/solver.py", {"matte", "study"}),
+        ("matting/solver.py", {"matte", "compare", "study"}),
         ("models/detection/blocks.py", {"train_detector", "export_detector"}),
         ("models/segmentation/cbam.py", {"train_segmenter", "export_segmenter"}),
         ("templates/pages/parts.html", {"audit"}),

@@ -110,7 +110,9 @@ def _photos(
     lot = grade_photos(job, found, masks, predictions)
     if predictions:
         written = counted(predictions.write_list(), "unverified prediction")
-        kept = f"; {counted(len(predictions.kept), 'photo')} had a label or a copy already" if predictions.kept else ""
+        kept = ""
+        if count := len(predictions.kept):
+            kept = f"; {counted(count, 'photo')} {'has' if count == 1 else 'have'} a label or a copy there already"
         print(f"{written} in {job.out / LABELS}, ranked in {TO_REVIEW}{kept}.")
     return lot
 

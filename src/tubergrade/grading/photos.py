@@ -125,8 +125,9 @@ def _doubts(results: Sequence[_Graded]) -> Iterator[str]:
             yield f"it was not found in its photo {name}"
         elif len(result.views) > 1:
             yield f"its photo {name} shows {len(result.views)} tubers, and only the largest counts"
-        elif review := result.views[0].tuber.review:
-            yield f"in its photo {name}, {review}"
+    for view in (view for result in results for view in result.views):
+        if view.tuber.review:
+            yield f"in its photo {view.image}, {view.tuber.review}"
 
 
 def _threads_for(photos: Sequence[Photo]) -> int:
