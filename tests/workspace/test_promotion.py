@@ -122,7 +122,7 @@ def test_a_private_env_file_stays_private(workspace):
 def test_add_proposes_writes_and_prints_the_table(tmp_path):
     names = ["good", "softrot", "russet"]
     files = {f"{seed}.jpg": photo(seed) for seed in range(3)}
-    files |= {f"{seed}.xml": voc((name, 10, 10, 50, 40)) for seed, name in enumerate(names)}
+    files |= {f"{seed}.xml": voc((name, (10, 10, 50, 40))) for seed, name in enumerate(names)}
     tubergrade(tmp_path, "init", "ws", "--profile", "quick")
     printed = tubergrade(tmp_path / "ws", "add", write(tmp_path / "day1", files))
     table = {"good": "pass", "softrot": "reject", "russet": "review"}
