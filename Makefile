@@ -15,13 +15,14 @@ test-slow: .venv/installed
 test-overfit: .venv/installed
 	$(BIN)/pytest -m overfit
 
-# The two folders that ship inside the package are only there in a built tree, so mypy reads one.
+# The two folders that ship inside the package are only there in a built tree, so mypy and the import linter read one.
 lint: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	rm -rf build dist
 	$(BIN)/python -m build --quiet --wheel --no-isolation
 	cd build/lib && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p tubergrade
+	cd build/lib && ../../$(BIN)/lint-imports --no-cache ../../pyproject.toml
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ONLY)

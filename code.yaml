@@ -1,18 +1,17 @@
-# The code that each step runs, as hashes.
-# Written by tubergrade, which replaces any edit. Commit it.
-ingest: "b3d405cb601a9d4a"
-convert: "4cde83113b7e7138"
-matte: "958c18880a14ee66"
-split: "2e31b755f9bb45a3"
-augment: "ea37321b0d014488"
-audit: "47af630e3ca5e938"
+# The code and the libraries of each step, as hashes. tubergrade replaces any edit. Commit it.
+ingest: cc48c7f15a4a4f19
+convert: 17809cba5237ce30
+matte: 9e395504f56c69dd
+split: cddaedf159bc85ef
+augment: 167d693cdf83ab24
+audit: 01f24189727f4656
 train_detector:
-  small: "514ae8bf4c730cb4"
-export_detector: "7cf89d46346f44ad"
-evaluate_detector: "da711377c1a8a733"
+  small: 6546c03b50375a81
+export_detector: 3d91f7726038a16f
+evaluate_detector: 288df5b9f7da2888
 train_segmenter:
-  small: "f0c4f00a4d38a347"
-export_segmenter: "3c47a47b2574ce08"
-evaluate_segmenter: "dad80fc4b7d4f8f6"
-compare: "d743cb6b803ecfad"
+  small: 10a2d4ae629f6a61
+export_segmenter: 71a02e168d5e6d61
+evaluate_segmenter: cb726207036fd841
+compare: a3bd56dd3fbcd680
 study: {}

@@ -14,11 +14,11 @@ import psutil
 
 from benchmarks.common import Rows, call
 from tubergrade import Grader
+from tubergrade.assets import STEPS
 from tubergrade.core.files import hash_file
 from tubergrade.synthetic.sample import write_sample
-from tubergrade.workspace.champion import champion_folder, history
+from tubergrade.workspace.champion import History, champion_folder
 from tubergrade.workspace.dvc.repository import tools_environment
-from tubergrade.workspace.graph import STEPS, STUDY
 from tubergrade.workspace.params import PARAMS, edit_params
 from tubergrade.workspace.workspace import Workspace
 
@@ -41,7 +41,7 @@ def run(scratch: Path) -> Rows:
     for batch in ("day1", "day2"):
         for workspace in (calm, shaken):
             call("tubergrade", "-C", workspace.root, "add", scratch / batch)
-        for step in [name for name in STEPS if name != STUDY]:
+        for step in [declared.name for declared in STEPS if declared.each != "study"]:
             start = time.monotonic()
             call("tubergrade", "-C", calm.root, "run", step)
             seconds = time.monotonic() - start
@@ -86,7 +86,7 @@ def kill(workspace: Workspace, step: str, delay: float, rng: random.Random) -> t
 
 def is_calm(workspace: Workspace) -> bool:
     """No process is left in the workspace, and the champion loads."""
-    if history(workspace)["champion"]:
+    if History.read(workspace).champion:
         Grader.load(champion_folder(workspace))
     left = [p for p in psutil.process_iter(["cwd"]) if p.info["cwd"] == str(workspace.root)]
     return not psutil.wait_procs(left, 5)[1]
@@ -103,7 +103,7 @@ def recovers(workspace: Workspace, calm: Workspace, step: str = "promote") -> bo
 
 def outputs(workspace: Workspace) -> dict[str, object]:
     """Each file's own hash, not its manifest's word for it."""
-    folders = [workspace.folder(step) for step in STEPS if step not in _TIMED]
+    folders = [workspace.folder(step.name) for step in STEPS if step.name not in _TIMED]
     files = {str(p.relative_to(workspace.root)): hash_file(p) for own in folders for p in own.rglob("*") if p.is_file()}
     return files | {"splits": (ledger := workspace.root / "splits.csv").exists() and hash_file(ledger)}
 

@@ -2,20 +2,21 @@
 
 import dagster as dg
 
-from tubergrade.assets.stages import build_assets
-from tubergrade.pipelines.jobs import PREPARE, STUDY, TRAIN
+from tubergrade.pipelines.assets import build_assets
+from tubergrade.pipelines.jobs import TRAIN, build_jobs
 from tubergrade.pipelines.sensors import catch_up_sensor, new_data_sensor
-from tubergrade.workspace.graph import Graph
-from tubergrade.workspace.workspace import Workspace
-
-_NIGHTLY = dg.ScheduleDefinition("nightly", job=TRAIN, cron_schedule="0 2 * * *", description="Whatever is stale")
+from tubergrade.workspace.pipeline import Pipeline
 
 
-def build_definitions(workspace: Workspace, graph: Graph) -> dg.Definitions:
+def build_definitions(pipeline: Pipeline) -> dg.Definitions:
+    jobs = build_jobs(pipeline.graph)
+    nightly = dg.ScheduleDefinition(
+        "nightly", job=jobs[TRAIN], cron_schedule="0 2 * * *", description="Whatever is stale"
+    )
     return dg.Definitions(
-        build_assets(workspace, graph),
-        jobs=[PREPARE, TRAIN, STUDY],
-        sensors=[new_data_sensor(workspace), catch_up_sensor(workspace, graph)],
-        schedules=[_NIGHTLY],
+        build_assets(pipeline),
+        jobs=jobs.values(),
+        sensors=[new_data_sensor(pipeline.workspace, jobs), catch_up_sensor(pipeline, jobs)],
+        schedules=[nightly],
         executor=dg.in_process_executor,  # one stage at a time: each uses every core
     )

@@ -1,32 +1,49 @@
 """The jobs, and how stages are shared out between them."""
 
 from collections.abc import Collection
+from typing import Any
 
 import dagster as dg
 
-from tubergrade.assets.keys import key_of, partition_of
-from tubergrade.assets.stages import FROM_SHELL, STUDIES
-from tubergrade.workspace.graph import BATCH, STEPS, Graph, Stage
+from tubergrade.pipelines.assets import FROM_SHELL
+from tubergrade.pipelines.keys import key_of, partition_of
+from tubergrade.workspace.graph import Graph
+from tubergrade.workspace.step import Stage
 
-_PER_BATCH = dg.AssetSelection.assets(*(name for name, step in STEPS.items() if step.each == BATCH))
-PREPARE = dg.define_asset_job("prepare_batch", _PER_BATCH, description="Read and matte one batch")
-_POOLED = dg.AssetSelection.all() - _PER_BATCH
-TRAIN = dg.define_asset_job(
-    "train", _POOLED - dg.AssetSelection.groups(STUDIES), description="What is stale, to promote"
-)
-STUDY = dg.define_asset_job(
-    "run_studies", _POOLED - dg.AssetSelection.groups("models"), description="Every started study"
-)
+PREPARE, TRAIN, STUDY = "prepare_batch", "train", "run_studies"
 ACTIVE = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+Jobs = dict[str, Any]  # by name; Dagster keeps the class of an unresolved job private
+
+
+def build_jobs(graph: Graph) -> Jobs:
+    pooled = [stage for stage in graph.stages if stage.step.each != "batch"]
+    studies = [stage for stage in pooled if stage.in_study]
+    # The data's steps are named too, so that the job is never empty.
+    for_studies = graph.upstream([*studies, graph.stage("audit")]).intersection(pooled)
+    per_batch = [Stage.of(step) for step in graph.steps.values() if step.each == "batch"]
+    return {
+        PREPARE: _job(PREPARE, per_batch, "Read and matte one batch"),
+        TRAIN: _job(TRAIN, set(pooled).difference(studies), "What is stale, to promote"),
+        STUDY: _job(STUDY, for_studies, "Every started study"),
+    }
 
 
 def group_into_runs(graph: Graph, stages: Collection[Stage]) -> dict[tuple[str, str | None], list[dg.AssetKey]]:
-    """The assets for each job and partition: each batch's run first, and the studies' last."""
+    """List the assets for each job and partition: each batch's run first, and the studies' last."""
     runs: dict[tuple[str, str | None], list[dg.AssetKey]] = {}
-    for stage in sorted(stages, key=lambda own: (own.in_study, graph.stages.index(own))):
-        job = PREPARE if partition_of(stage) else STUDY if stage.in_study else TRAIN
-        runs.setdefault((job.name, partition_of(stage)), []).append(key_of(stage))
+    for stage in sorted(stages, key=lambda due: (due.in_study, not partition_of(due), graph.stages.index(due))):
+        partition, job = partition_of(stage), TRAIN
+        if partition:
+            job = PREPARE
+        elif stage.in_study:
+            job = STUDY
+        runs.setdefault((job, partition), []).append(key_of(stage))
     return runs
+
+
+def _job(name: str, stages: Collection[Stage], description: str) -> Any:
+    keys = sorted(map(key_of, stages), key=dg.AssetKey.to_user_string)
+    return dg.define_asset_job(name, dg.AssetSelection.assets(*keys), description=description)
 
 
 def close_killed_runs(instance: dg.DagsterInstance) -> None:

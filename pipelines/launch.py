@@ -9,13 +9,14 @@ from pathlib import Path
 
 import dagster as dg
 
-from tubergrade.assets.keys import sync_partitions
-from tubergrade.assets.stages import FROM_SHELL
-from tubergrade.assets.versions import Versions
 from tubergrade.core.errors import TubergradeError
+from tubergrade.pipelines.assets import FROM_SHELL
 from tubergrade.pipelines.build import build_definitions
 from tubergrade.pipelines.jobs import close_killed_runs, group_into_runs
-from tubergrade.workspace.graph import Graph, Stage
+from tubergrade.pipelines.keys import sync_partitions
+from tubergrade.pipelines.versions import Versions
+from tubergrade.workspace.pipeline import Pipeline
+from tubergrade.workspace.step import Stage
 from tubergrade.workspace.workspace import Workspace
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -33,13 +34,13 @@ def instance_of(workspace: Workspace) -> dg.DagsterInstance:
     return dg.DagsterInstance.from_config(str(home))
 
 
-def materialize(workspace: Workspace, graph: Graph, wanted: Collection[Stage], stale: Collection[Stage]) -> None:
-    """The wanted stages that are stale, or that Dagster's record is behind on. Every batch's errors come at once."""
-    definitions = build_definitions(workspace, graph)
-    with instance_of(workspace) as instance, _interrupted_alone():
+def materialize(pipeline: Pipeline, wanted: Collection[Stage], stale: Collection[Stage]) -> None:
+    """Run the wanted stages that are stale, or that Dagster's record is behind on. All batches' errors come at once."""
+    definitions, graph = build_definitions(pipeline), pipeline.graph
+    with instance_of(pipeline.workspace) as instance, _interrupted_alone():
         close_killed_runs(instance)
         sync_partitions(instance, graph)
-        due = graph.downstream({*stale, *Versions(workspace, graph).behind(instance)}).intersection(wanted)
+        due = graph.downstream({*stale, *Versions(pipeline).behind(instance)}).intersection(wanted)
         errors: list[str] = []
         for (name, partition), keys in group_into_runs(graph, due).items():
             if partition or not errors:

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 
 from tubergrade.core.samples import read_samples
-from tubergrade.datasets.convert import convert
-from tubergrade.datasets.ingest import ingest, read_files
+from tubergrade.datasets.convert import convert_batch
+from tubergrade.datasets.ingest import ingest_batch, read_files
 from tubergrade.datasets.settings import ConvertSettings
 
 BOX = (10, 20, 50, 44)
@@ -76,8 +76,8 @@ class Read:
         self.out = Path(tempfile.mkdtemp(dir=folder.parent))
         batches = {folder.name: batch or {}}
         settings = ConvertSettings(classes=list(classes), defects=list(defects), batches=batches, **settings)
-        ingest(folder, self.out, self.out / "memo")
-        self.done = convert(folder, read_files(self.out), settings, self.out)
+        ingest_batch(folder, self.out, lambda work, keyed: (work(item) for _, item in keyed))
+        self.done = convert_batch(folder, read_files(self.out), settings, self.out)
         self.samples = read_samples(self.out, folder)
         self.tubers = {sample.source: [(t.label, t.box) for t in sample.tubers] for sample in self.samples}
         self.problems = {problem.source: f"{problem.kind}: {problem.message}" for problem in self.done.problems}

@@ -4,6 +4,8 @@ import json
 import subprocess
 
 from tubergrade.workspace.dvc.repository import tools_environment
+from tubergrade.workspace.pipeline import Pipeline
+from tubergrade.workspace.runner import run_stage
 
 # Random weights, since tests download none; enough training to find the synthetic tubers.
 TINY = [
@@ -27,6 +29,12 @@ def tubergrade(folder, *arguments, fails=False):
     printed = call(folder, "tubergrade", *arguments, fails=fails)
     assert "Traceback" not in printed
     return printed
+
+
+def run_here(workspace, name):
+    """Run one stage in this process, and give its summary."""
+    pipeline = Pipeline(workspace)
+    return run_stage(pipeline, *pipeline.graph.named(name))
 
 
 def stages_run(printed):

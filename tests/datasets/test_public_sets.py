@@ -8,7 +8,7 @@ from builders import Read
 from tubergrade.datasets.ingest import read_thumbnails
 from tubergrade.datasets.ledger import Ledger
 from tubergrade.datasets.settings import ConvertSettings, SplitSettings
-from tubergrade.datasets.split import split
+from tubergrade.datasets.split import assign_sides
 from tubergrade.datasets.survey import names_in
 
 
@@ -25,7 +25,7 @@ def test_voc_gives_1096_boxes_and_two_reported(shared_data, tmp_path):
 
 def test_no_source_name_of_the_potatoes_is_on_two_sides(shared_data, tmp_path):
     result = read_set(shared_data / "potatoes", tmp_path)
-    assigned = split(result.samples, read_thumbnails(result.out), Ledger(0), SplitSettings())
+    assigned = assign_sides(result.samples, read_thumbnails(result.out), Ledger(0), SplitSettings())
     folders, sides = defaultdict(set), defaultdict(set)
     for sample, own in zip(result.samples, assigned, strict=True):
         name = Path(sample.source).name.partition(".rf.")[0]

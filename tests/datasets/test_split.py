@@ -16,7 +16,7 @@ from tubergrade.datasets.groups import leaks
 from tubergrade.datasets.ingest import read_thumbnails
 from tubergrade.datasets.ledger import Ledger
 from tubergrade.datasets.settings import SplitSettings
-from tubergrade.datasets.split import split
+from tubergrade.datasets.split import assign_sides
 from tubergrade.synthetic.tuber import Body
 
 THUMBNAILS = {str(number): pixels(number, (48, 48)) for number in range(1804)}
@@ -28,7 +28,7 @@ def sample(number, name=None, label="health", **metadata):
 
 
 def sides(samples, ledger=None, **options):
-    assigned = split(samples, THUMBNAILS, ledger or Ledger(0), SplitSettings(**options))
+    assigned = assign_sides(samples, THUMBNAILS, ledger or Ledger(0), SplitSettings(**options))
     assert not leaks([(s, own.side, own.group) for s, own in zip(samples, assigned, strict=True)])
     return {s.source: own.side for s, own in zip(samples, assigned, strict=True)}
 
@@ -36,7 +36,7 @@ def sides(samples, ledger=None, **options):
 def groups_of(folder, images):
     files = {f"{name}.jpg": data for name, data in images.items()} | {f"{name}.txt": "" for name in images}
     result = Read(write(folder / "b", files))
-    assigned = split(result.samples, read_thumbnails(result.out), Ledger(0), SplitSettings())
+    assigned = assign_sides(result.samples, read_thumbnails(result.out), Ledger(0), SplitSettings())
     return {Path(s.source).stem: own.group for s, own in zip(result.samples, assigned, strict=True)}
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from builders import encoded, photo, voc, write
-from commands import tubergrade
+from commands import run_here, tubergrade
 from scipy import ndimage, sparse
 from scipy.sparse.linalg import spsolve
 
@@ -10,12 +10,7 @@ from tubergrade.core.errors import TubergradeError
 from tubergrade.core.geometry import crop, window_around
 from tubergrade.core.images import read_mask, write_image
 from tubergrade.matting import solver
-from tubergrade.matting.settings import MatteSettings
 from tubergrade.synthetic.scene import render_scene
-from tubergrade.workspace.graph import Stage
-from tubergrade.workspace.outputs import StepContext
-from tubergrade.workspace.runner import run_stage
-from tubergrade.workspace.steps import matte as matte_step
 from tubergrade.workspace.workspace import Workspace
 
 
@@ -84,8 +79,8 @@ def test_a_tuber_that_will_not_converge_is_reported_and_the_step_goes_on(tmp_pat
     tubergrade(tmp_path / "w", "add", tmp_path / "b")
     workspace = Workspace.find(tmp_path / "w")
     for step in ("ingest", "convert"):
-        run_stage(workspace, Stage(step, "b"))
+        run_here(workspace, f"{step}@b")
     monkeypatch.setattr(solver, "MAX_ITERATIONS", 1)
-    summary = matte_step.run(StepContext(workspace.root, "b", tmp_path, ["b"], [], [], tmp_path, ""), MatteSettings())
+    summary = run_here(workspace, "matte@b").model_dump()
     assert summary["from_labels"] == summary["failed"] == 1
     assert summary["failures"][0].startswith("a.jpg: the tuber at (10, 20): matting did not converge")

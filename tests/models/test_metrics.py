@@ -44,7 +44,9 @@ def test_map_equals_pycocotools(seed):
         pairs.append((Boxes(near.corners + rng.normal(0, 2, (len(near), 4)), labels, scores), true))
     reference = COCOeval(coco([true for _, true in pairs]), coco([found for found, _ in pairs]), "bbox")
     reference.evaluate(), reference.accumulate(), reference.summarize()
-    assert metrics.mean_average_precision(pairs, 4) == pytest.approx(reference.stats[[1, 0]], abs=1e-9)
+    curves = [curve for label in range(4) if (curve := metrics.precision_curves(pairs, label)) is not None]
+    scores = metrics.Rankings(pairs, 4).map50(np.ones(len(pairs))), np.mean(curves)
+    assert scores == pytest.approx(reference.stats[[1, 0]], abs=1e-9)
 
 
 def test_confusion_counts_wrong_classes_misses_and_false_boxes():

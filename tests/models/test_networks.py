@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from builders import pixels
-from networks import DETECTOR_NAMES
+from networks import DETECTOR_NAMES, DETECTORS, SEGMENTERS
 from safetensors.torch import save_model
 from torchvision.ops import complete_box_iou_loss
 
@@ -13,13 +13,13 @@ from tubergrade.inference.cards import DetectorCard
 from tubergrade.inference.runtime import Network
 from tubergrade.models.detection import settings
 from tubergrade.models.detection.box_losses import alpha_iou_loss
-from tubergrade.models.detection.settings import DETECTORS, DetectorRecipe
+from tubergrade.models.detection.settings import DetectorRecipe
 from tubergrade.models.detection.ultralytics_adapter import models as detectors
 from tubergrade.models.precision import mixed_precision
 from tubergrade.models.segmentation import models as segmenters
 from tubergrade.models.segmentation import segnet
 from tubergrade.models.segmentation.baselines import _Bins
-from tubergrade.models.segmentation.settings import SEGMENTERS, SegmenterRecipe
+from tubergrade.models.segmentation.settings import SegmenterRecipe
 from tubergrade.models.weights import load_weights
 from tubergrade.training.cpu_tuning import set_training
 from tubergrade.training.devices import prepare

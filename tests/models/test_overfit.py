@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from networks import DETECTOR_NAMES
+from networks import DETECTOR_NAMES, SEGMENTERS
 
 from tubergrade.core.geometry import trace
 from tubergrade.core.images import write_image
@@ -13,7 +13,7 @@ from tubergrade.core.samples import Sample, Tuber
 from tubergrade.models.detection.settings import DetectorRecipe
 from tubergrade.models.detection.ultralytics_adapter import trainer as detection
 from tubergrade.models.segmentation import trainer as segmentation
-from tubergrade.models.segmentation.settings import SEGMENTERS, SegmenterRecipe
+from tubergrade.models.segmentation.settings import SegmenterRecipe
 from tubergrade.training.checkpoints import finish
 
 pytestmark = pytest.mark.overfit

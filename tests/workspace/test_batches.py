@@ -5,15 +5,13 @@ import shutil
 
 import pytest
 from builders import BOX, photo, voc, write
-from commands import call, stages_run, tubergrade
+from commands import call, run_here, stages_run, tubergrade
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import hash_file
+from tubergrade.datasets import convert
 from tubergrade.workspace.create import create
-from tubergrade.workspace.graph import Stage
 from tubergrade.workspace.params import edit_params
-from tubergrade.workspace.runner import run_stage
-from tubergrade.workspace.steps import convert
 
 HOSTILE = "<b>${x}|rot"
 
@@ -65,14 +63,14 @@ def test_a_faulty_batch_blocks_training_through_every_door(root):
 def test_params_edited_during_a_step_record_nothing(root, monkeypatch):
     from tubergrade.workspace.workspace import Workspace
 
-    def run_and_edit(job, settings, run=convert.run):
+    def run_and_edit(*arguments, run=convert.convert_batch):
         edit_params(root / "params.yaml", {"convert.max_set_aside": 0.5})
-        return run(job, settings)
+        return run(*arguments)
 
-    monkeypatch.setattr(convert, "run", run_and_edit)
-    run_stage(Workspace(root), Stage("ingest", "day1"))
+    monkeypatch.setattr(convert, "convert_batch", run_and_edit)
+    run_here(Workspace(root), "ingest@day1")
     with pytest.raises(TubergradeError, match="changed while it ran"):
-        run_stage(Workspace(root), Stage("convert", "day1"))
+        run_here(Workspace(root), "convert@day1")
     assert not (root / "data/convert/day1").exists()
 
 

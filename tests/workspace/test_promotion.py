@@ -11,15 +11,16 @@ from commands import tubergrade
 from tubergrade import Grader
 from tubergrade.datasets.vocabulary import Vocabulary
 from tubergrade.evaluation.contest import HeldOut, judge
+from tubergrade.evaluation.model_scores import ModelScores, Truth
 from tubergrade.evaluation.settings import GateSettings
-from tubergrade.evaluation.trial import Trial, Truth
-from tubergrade.workspace.champion import history
+from tubergrade.workspace.champion import History
 from tubergrade.workspace.datasets import outlined_sides, side_of
 from tubergrade.workspace.exporting import export_model
 from tubergrade.workspace.lineage import seen_by
 from tubergrade.workspace.mlflow.store import Store
 from tubergrade.workspace.params import edit_params
-from tubergrade.workspace.promoting import promote
+from tubergrade.workspace.pipeline import Pipeline
+from tubergrade.workspace.promoting import promote_candidate
 from tubergrade.workspace.workspace import Workspace
 
 
@@ -42,8 +43,8 @@ def renamed(model, folder, rename):
 
 def test_names_are_matched_whatever_their_case(model, photos, tmp_path):
     shouting = Grader.load(renamed(model, tmp_path / "m", lambda names: [name.upper() for name in names]))
-    figures = Trial(Grader.load(model), photos.val, photos.truth).figures()
-    assert Trial(shouting, photos.val, photos.truth).figures() == figures
+    figures = ModelScores(Grader.load(model), photos.val, photos.truth).figures()
+    assert ModelScores(shouting, photos.val, photos.truth).figures() == figures
     assert judge(Grader.load(model), shouting, photos, [], GateSettings()).objections == []
 
 
@@ -77,8 +78,8 @@ def test_a_first_model_under_the_floor_is_not_promoted(workspace):
     edit_params(workspace / "params.yaml", {"promote.min_first_map": 0.99})
     printed = tubergrade(workspace, "promote", fails=3)
     assert "a first model needs 0.99" in printed and "add labelled photos" in printed
-    assert history(Workspace(workspace))["champion"] is None
-    assert promote(Workspace(workspace), force=True)
+    assert History.read(Workspace(workspace)).champion is None
+    assert promote_candidate(Workspace(workspace), force=True)
 
 
 @pytest.mark.parametrize("recorded", [True, False])
@@ -114,7 +115,7 @@ def test_an_export_replaces_an_earlier_one_whole_or_not_at_all(workspace, tmp_pa
 def test_a_private_env_file_stays_private(workspace):
     (workspace / ".env").write_text("TOKEN=secret\n")
     (workspace / ".env").chmod(0o600)
-    Workspace(workspace).sync()
+    Pipeline.synced(Workspace(workspace))
     assert "DAGSTER_HOME" in (workspace / ".env").read_text()
     assert stat.S_IMODE((workspace / ".env").stat().st_mode) == 0o600
 

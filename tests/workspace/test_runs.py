@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 from commands import call, stages_run, tubergrade
 
-from tubergrade.assets.versions import Versions
 from tubergrade.pipelines.launch import instance_of
+from tubergrade.pipelines.versions import Versions
 from tubergrade.workspace.mlflow.store import Store
 from tubergrade.workspace.params import edit_params
+from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.workspace import Workspace
 
 MATERIALIZE = ["dagster", "asset", "materialize", "-m", "tubergrade.pipelines.definitions", "--select"]
@@ -30,7 +31,7 @@ def stale(root):
 def behind(root):
     workspace = Workspace(root)
     with instance_of(workspace) as instance:
-        return set(map(str, Versions(workspace, workspace.sync()[1]).behind(instance)))
+        return set(map(str, Versions(Pipeline.synced(workspace)).behind(instance)))
 
 
 def test_after_a_run_nothing_is_stale_anywhere(trained):

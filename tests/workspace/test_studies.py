@@ -13,6 +13,7 @@ from tubergrade.studies.catalogue import FULL, STUDIES
 from tubergrade.studies.settings import StudySettings, trainings_of
 from tubergrade.workspace.create import create
 from tubergrade.workspace.params import edit_params
+from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.workspace import Workspace
 
 TINY = "--set=budget={image_size: 64, epochs: 2, pretrained: false}"
@@ -78,13 +79,14 @@ def test_every_outline_method_finds_a_synthetic_tuber(workspace):
 def test_only_a_study_trains_its_variants(tmp_path):
     workspace = create(tmp_path, "quick")
     edit_params(tmp_path / "params.yaml", {"study": {name: {"seeds": 2} for name in STUDIES}})
-    _, graph = workspace.sync()
-    train = build_definitions(workspace, graph).resolve_job_def("train").asset_layer.executable_asset_keys
+    pipeline = Pipeline.synced(workspace)
+    graph = pipeline.graph
+    train = build_definitions(pipeline).resolve_job_def("train").asset_layer.executable_asset_keys
     assert not {key.path[0] for key in train} & {"study", "studied"}
     assert not any(stage.in_study for stage in graph.upstream(graph.of("promote")))
     assert "~" not in call(tmp_path, "dvc", "stage", "list", "dvc.yaml", "--name-only")
     edit_params(tmp_path / "params.yaml", {f"study.{name}": None for name in STUDIES})
-    Workspace(tmp_path).sync()
+    Pipeline.synced(Workspace(tmp_path))
     assert not (tmp_path / "studies/dvc.yaml").exists()
 
 

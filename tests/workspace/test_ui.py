@@ -14,7 +14,7 @@ from test_runs import behind, runs
 from tubergrade.core.images import read_rgb, write_image
 from tubergrade.pipelines.launch import instance_of
 from tubergrade.synthetic.sample import write_sample
-from tubergrade.workspace.champion import history
+from tubergrade.workspace.champion import History
 from tubergrade.workspace.dvc.repository import stop, tools_environment
 from tubergrade.workspace.params import edit_params
 from tubergrade.workspace.workspace import Workspace
@@ -41,7 +41,8 @@ def test_a_dropped_batch_is_trained_on_and_judged_by_the_daemon(workspace, serve
         write_image(photo, read_rgb(photo) // 8)
     dark.rename(workspace / "data/raw/dark")
     own = Workspace(workspace)
-    assert eventually(lambda: history(own).get("gate"), 400)["objections"] and history(own)["champion"] == 1
+    assert eventually(lambda: History.read(own).gate, 400).objections
+    assert History.read(own).champion == 1
     with instance_of(own) as instance:
         checks = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(dg.AssetKey("audit"), "drift"))
         assert not checks.evaluation.passed and "dark has a brightness" in checks.evaluation.description

@@ -10,28 +10,27 @@ from dataclasses import replace
 import dagster as dg
 import psutil
 import pytest
-from commands import call, stages_run, tubergrade
+from commands import call, run_here, stages_run, tubergrade
 from servers import eventually
 
 from tubergrade.core.samples import Sample, Tuber
 from tubergrade.datasets import augment, ingest
 from tubergrade.datasets.audit import BatchFacts
 from tubergrade.datasets.drift import drifts
+from tubergrade.matting import samples as matte
 from tubergrade.pipelines import sensors
 from tubergrade.pipelines.build import build_definitions
 from tubergrade.pipelines.launch import instance_of
 from tubergrade.synthetic.sample import write_sample
 from tubergrade.workspace.dvc.repository import tools_environment
-from tubergrade.workspace.graph import Stage
 from tubergrade.workspace.params import edit_params
-from tubergrade.workspace.runner import run_stage
-from tubergrade.workspace.steps import matte
+from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.workspace import Workspace
 
 
 def test_the_sensor_waits_for_a_batch_to_settle_then_prepares_it_then_trains(workspace, sample, monkeypatch):
     own = Workspace(workspace)
-    definitions = build_definitions(own, own.sync()[1])
+    definitions = build_definitions(Pipeline.synced(own))
     assert definitions.resolve_schedule_def("nightly").default_status is dg.DefaultScheduleStatus.STOPPED
     with instance_of(own) as instance:
         context = dg.build_sensor_context(instance_ref=instance.get_ref(), definitions=definitions)
@@ -59,14 +58,14 @@ def test_only_new_photos_are_worked_on_and_the_outputs_are_the_same(tmp_path, mo
     tubergrade(tmp_path, "init", "w")
     tubergrade(tmp_path / "w", "add", tmp_path / "b")
     workspace, read = Workspace(tmp_path / "w"), []
-    stages = [Stage("ingest", "b"), Stage("convert", "b"), Stage("matte", "b"), Stage("split"), Stage("augment")]
+    stages = ["ingest@b", "convert@b", "matte@b", "split", "augment"]
     for module, name in ((ingest, "decode"), (matte, "read_rgb"), (augment, "plain_suffix")):
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda path, real=real: read.append(path.name) or real(path))
 
     def prepare():
         read.clear()
-        return [run_stage(workspace, stage) and workspace.version(stage.name, stage.item) for stage in stages]
+        return [run_here(workspace, stage) and workspace.version(*stage.split("@")) for stage in stages]
 
     prepare()
     for path in last:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from tubergrade.cli import pipeline
-from tubergrade.workspace.champion import history, outcome
+from tubergrade.workspace.champion import History, outcome
 from tubergrade.workspace.dvc.repository import AUTHOR, git, transfer
 from tubergrade.workspace.outputs import CHAMPION, LEDGER, TABLE
 from tubergrade.workspace.params import PARAMS
@@ -19,15 +19,15 @@ def ci(place: Path, push: bool, from_champion: bool) -> int:
     with workspace.locked():
         if not transfer(workspace, "pull"):
             print("There is no default DVC remote, so the data and the models stay here", file=sys.stderr)
-        before = history(workspace)
+        before = History.read(workspace)
         pipeline.run(place, from_champion=from_champion)
-        after = history(workspace)
-        judged = after.get("gate") != before.get("gate")
-        rejected = judged and after["champion"] == before["champion"]
-        promoted = after["champion"] != before["champion"]
+        after = History.read(workspace)
+        judged = after.gate != before.gate
+        rejected = judged and after.champion == before.champion
+        promoted = after.champion != before.champion
         title = "Promote no model"
-        if after["champion"]:
-            title = f"{'Promote' if promoted else 'Keep'} version {after['champion']}"
+        if after.champion:
+            title = f"{'Promote' if promoted else 'Keep'} version {after.champion}"
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
             with Path(summary).open("a", encoding="utf-8") as file:
                 variants = (workspace.folder("compare") / TABLE).read_text("utf-8")

@@ -1,5 +1,6 @@
 """The commands that take things out of a workspace."""
 
+import shlex
 from pathlib import Path
 
 from tubergrade.cli.pipeline import run
@@ -7,6 +8,7 @@ from tubergrade.core.samples import SPLITS
 from tubergrade.datasets.export import export_dataset
 from tubergrade.workspace.datasets import side_of
 from tubergrade.workspace.exporting import export_model
+from tubergrade.workspace.line_package import export_grader
 from tubergrade.workspace.workspace import Workspace
 
 
@@ -20,3 +22,10 @@ def dataset(place: Path, out: Path, form: str) -> None:
 
 def model(place: Path, out: Path) -> None:
     print(f"Wrote version {export_model(Workspace.find(place), out)} to {out}")
+
+
+def grader(place: Path, out: Path) -> None:
+    version = export_grader(Workspace.find(place), out)
+    print(f"Wrote version {version} and its grader to {out}. On the line's PC, in a new virtual environment:")
+    print(f"  pip install {shlex.quote(str(out.absolute()))}")
+    print(f"  tubergrade grade PHOTOS --out graded --model {shlex.quote(str(out.absolute() / 'model'))}")

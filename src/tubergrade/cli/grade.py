@@ -15,7 +15,7 @@ from tubergrade.core.wording import counted, sentence
 from tubergrade.grading.grader import Grader
 from tubergrade.grading.grouping import by_column, by_pattern
 from tubergrade.grading.inputs import find_inputs
-from tubergrade.grading.lot import Job
+from tubergrade.grading.lot import GradeRequest
 from tubergrade.grading.model_folder import names_of_model, read_model_card
 from tubergrade.grading.out_folder import ANNOTATED, LABELS, LOT, REPORT, TO_REVIEW
 from tubergrade.grading.photos import grade_photos
@@ -47,15 +47,15 @@ def grade(
     one_photo = len(inputs) == 1 and not is_video(inputs[0]) and Path(inputs[0]).is_file()
     grader = Grader.load(folder, rules_in_force, not one_photo, outlines)
     with _stopped_by_signals() as stop:
-        job = Job(grader, out, confidence, expect, stop)
+        request = GradeRequest(grader, out, confidence, expect, stop)
         if any(map(is_video, inputs)):
             if len(inputs) > 1 or any(for_photos.values()):
                 raise TubergradeError("a video is graded on its own, and without --masks, --labels or --group-*")
-            lot = _line(job, inputs[0], video)
+            lot = _line(request, inputs[0], video)
         elif video:
             raise TubergradeError("--video needs a video file, a camera or a stream to draw on")
         else:
-            lot = _photos(job, list(map(Path, inputs)), **for_photos)
+            lot = _photos(request, list(map(Path, inputs)), **for_photos)
     _print_unseen(lot)
     _print_verdict(lot)
     print(f"Report: {(out / REPORT).resolve()}")
@@ -77,22 +77,22 @@ def _model_and_rules(place: Path, model: Path | None, changes: Path | None) -> t
     else:
         rules = read_model_card(model).rules
     if changes:
-        from tubergrade.workspace.params import read_rules
+        from tubergrade.grading.rules_file import read_rules
 
         rules = read_rules(changes, rules, *names_of_model(model))
     return model, rules
 
 
-def _line(job: Job, given: str, video: bool) -> LotSummary:
+def _line(request: GradeRequest, given: str, video: bool) -> LotSummary:
     from tubergrade.grading.video.line import grade_line
 
-    if Path(given).resolve() == (job.out / ANNOTATED).resolve():
-        raise TubergradeError(f"grading into {job.out} would write over {given}; choose another --out")
-    return grade_line(job, Source(given), video)
+    if Path(given).resolve() == (request.out / ANNOTATED).resolve():
+        raise TubergradeError(f"grading into {request.out} would write over {given}; choose another --out")
+    return grade_line(request, Source(given), video)
 
 
 def _photos(
-    job: Job,
+    request: GradeRequest,
     inputs: Sequence[Path],
     masks: bool = False,
     labels: str | None = None,
@@ -106,14 +106,14 @@ def _photos(
         found = replace(found, photos=by_pattern(found.photos, group_pattern))
     if group_column:
         found = replace(found, photos=by_column(found.photos, group_column, inputs))
-    predictions = Predictions(job.grader, job.out, labels) if labels else None
-    lot = grade_photos(job, found, masks, predictions)
+    predictions = Predictions(request.grader, request.out, labels) if labels else None
+    lot = grade_photos(request, found, masks, predictions)
     if predictions:
         written = counted(predictions.write_list(), "unverified prediction")
         kept = ""
         if count := len(predictions.kept):
             kept = f"; {counted(count, 'photo')} {'has' if count == 1 else 'have'} a label or a copy there already"
-        print(f"{written} in {job.out / LABELS}, ranked in {TO_REVIEW}{kept}.")
+        print(f"{written} in {request.out / LABELS}, ranked in {TO_REVIEW}{kept}.")
     return lot
 
 

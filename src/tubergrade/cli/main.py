@@ -4,20 +4,35 @@ import argparse
 import shutil
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from tubergrade import __version__
 from tubergrade.core.errors import TubergradeError
-from tubergrade.studies.catalogue import STUDIES
-from tubergrade.workspace.graph import STEPS
 
 _FULL = 1 << 20  # free bytes
 
 
+class _StudyNames:
+    """Read only when they are asked for, so that other commands start sooner."""
+
+    def __iter__(self) -> Iterator[str]:
+        from tubergrade.studies.catalogue import STUDIES
+
+        return iter(STUDIES)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = vars(_parser().parse_args(argv))
+    try:
+        return _run(vars(_parser().parse_args(argv)))
+    except ModuleNotFoundError as error:
+        print(f"tubergrade: {_what_to_install(error)}", file=sys.stderr)
+        return 1
+
+
+def _run(arguments: dict[str, Any]) -> int:
     # A photo past the limit is refused by name, so Pillow's warning would only repeat that.
     warnings.filterwarnings("ignore", "Image size .* could be decompression bomb")
     module, function = arguments.pop("handler").split(".")
@@ -36,6 +51,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _what_to_install(error: ModuleNotFoundError) -> str:
+    """A grader from `export grader` lacks all but grading."""
+    if str(error.name).startswith("tubergrade."):
+        return (
+            "this installation only grades, with `tubergrade grade INPUT --out DIR --model FOLDER`; "
+            "for all else, install the whole of tubergrade in another environment, with `pip install .` in its checkout"
+        )
+    return f"this needs a library that is missing; install it with `pip install {str(error.name).partition('.')[0]}`"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -66,7 +91,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--encoding", help="of its classes.txt, its metadata.csv and the names in a zip, as in gbk (default: utf-8)")
 
     add = command("run", "pipeline.run", "bring what is stale up to date")
-    add("step", nargs="?", default="promote", metavar="STEP", help=f"stop after it: {', '.join(STEPS)}")
+    add("step", nargs="?", metavar="STEP", help="stop after it; `status` lists the steps")
     add("--set", dest="changes", action="append", default=[], metavar="KEY=VALUE", help="edit params.yaml first")
     add("--from-champion", action="store_true", help="what is retrained starts from the champion's weights")
 
@@ -75,7 +100,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--from-champion", action="store_true", help="what is retrained starts from the champion's weights")
 
     add = command("study", "study.study", "run one of the papers' experiments; the champion is left alone")
-    add("name", choices=STUDIES, metavar="NAME", help=", ".join(STUDIES))
+    add("name", choices=_StudyNames(), metavar="NAME", help="%(choices)s")
     add("--seeds", type=int, metavar="N", help="train each variant this many times")
     add("--full", action=argparse.BooleanOptionalAction, help="the papers' recipes, which want a GPU")
     add("--set", dest="changes", action="append", default=[], metavar="KEY=VALUE", help="as in budget.epochs=20")
@@ -90,11 +115,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--dagster-port", type=_number(int, 1, 65535), default=3000, metavar="PORT")
     add("--mlflow-port", type=_number(int, 1, 65535), default=5000, metavar="PORT")
 
-    exports = commands.add_parser("export", help="write the dataset or the model").add_subparsers(required=True)
+    exports = commands.add_parser(
+        "export", help="write the dataset, the model, or a grader for a line PC"
+    ).add_subparsers(required=True)
     add = command("dataset", "export.dataset", "write the split dataset for other tools", exports)
     add("out", type=Path, metavar="OUT")
     add("--format", dest="form", choices=("coco", "yolo", "voc"), required=True)
     add = command("model", "export.model", "write the promoted model as one self-contained folder", exports)
+    add("out", type=Path, metavar="OUT")
+    add = command("grader", "export.grader", "write a small package that grades with the promoted model", exports)
     add("out", type=Path, metavar="OUT")
 
     add = command(

@@ -21,7 +21,8 @@ def matte(place: Path, image: Path, box: Box | None, seeds: Path | None, out: Pa
 
 
 def models(place: Path) -> None:
-    from tubergrade.models.detection.settings import DETECTORS
-    from tubergrade.models.segmentation.settings import SEGMENTERS
+    from tubergrade.models.registry import model_names
+    from tubergrade.workspace.extensions import load_extensions
 
-    print(*DETECTORS, *SEGMENTERS, sep="\n")
+    load_extensions(place.resolve())
+    print(*model_names("detector"), *model_names("segmenter"), sep="\n")

@@ -3,17 +3,22 @@
 import shlex
 import sys
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 from tubergrade.core.errors import TubergradeError
-from tubergrade.workspace import adding, champion
+from tubergrade.workspace import adding
+from tubergrade.workspace.champion import History, champion_folder, choose, outcome
 from tubergrade.workspace.create import create
 from tubergrade.workspace.dvc.repository import restore_models
-from tubergrade.workspace.graph import PROMOTE, STEPS, STUDY, Graph, Stage
-from tubergrade.workspace.mlflow.registering import catch_up, publish_all
+from tubergrade.workspace.graph import Graph
+from tubergrade.workspace.mlflow.publishing import publish
+from tubergrade.workspace.mlflow.registering import is_behind, publish_champion
 from tubergrade.workspace.outputs import TABLE
 from tubergrade.workspace.params import PARAMS, edit_params, parse_assignment
+from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.staleness import stale_stages
+from tubergrade.workspace.step import VARIANTS, Stage
 from tubergrade.workspace.workspace import Workspace
 
 REJECTED = 3  # as an exit status; 1 is a failure, and 2 a wrong argument
@@ -32,39 +37,47 @@ def add(place: Path, source: Path, batch: str | None = None, encoding: str | Non
     print(f"Classes: {', '.join(names.classes) or 'none yet'}. Defects: {', '.join(names.defects) or 'none'}.")
 
 
-def run(place: Path, step: str = PROMOTE, changes: Sequence[str] = (), from_champion: bool = False) -> None:
+def run(place: Path, step: str | None = None, changes: Sequence[str] = (), from_champion: bool = False) -> None:
+    """Bring a step up to date, or by default all but the studies."""
     workspace = Workspace.find(place)
     with workspace.locked():
         if changes:
             edit_params(workspace.root / PARAMS, dict(map(parse_assignment, changes)))
-        before = champion.history(workspace)
-        if not (wanted := bring_up_to_date(workspace, step, from_champion)):
-            if step == PROMOTE:
-                catch_up(workspace)
-            return print("Everything is up to date." if step == PROMOTE else f"{step} is up to date.")
-    if Stage("compare") in wanted:
+        verdict_before = History.read(workspace).gate
+        pipeline = Pipeline.synced(workspace)
+        graph = pipeline.graph
+        wanted = graph.upstream(_stages_named(step, graph))
+        promotes = graph.stage("promote") in wanted
+        if not bring_up_to_date(pipeline, wanted, from_champion):
+            if promotes and is_behind(workspace):
+                publish(workspace, graph.stage("promote"))
+            return print("Everything is up to date." if promotes else f"{step} is up to date.")
+    if graph.stage("compare") in wanted:
         print(f"\n{(workspace.folder('compare') / TABLE).read_text('utf-8')}")
-    judged = champion.history(workspace).get("gate") != before.get("gate")
-    print(champion.outcome(workspace, judged) if step == PROMOTE else f"{step} is up to date.")
+    if promotes:
+        print(outcome(workspace, with_verdict=History.read(workspace).gate != verdict_before))
+    else:
+        print(f"{step} is up to date.")
 
 
-def bring_up_to_date(workspace: Workspace, step: str, from_champion: bool = False) -> set[Stage]:
-    """With the lock in hand. Returns the step's stages and all that they need, or nothing if none was stale."""
+def bring_up_to_date(pipeline: Pipeline, stages: Collection[Stage], from_champion: bool = False) -> bool:
+    """Build these stages and all that they need, with the lock in hand. Returns whether any was stale."""
+    workspace, wanted = pipeline.workspace, pipeline.graph.upstream(stages)
     if not workspace.batches():
         raise TubergradeError("there are no photos yet; add some with `tubergrade add FOLDER`")
-    _, graph = workspace.sync()
-    wanted = graph.upstream(_stages_named(step, graph))
-    adding.take_in(workspace)
-    stale = stale_stages(workspace, graph)
+    if adding.take_in(workspace):
+        pipeline = Pipeline.synced(workspace)
+    stale = stale_stages(pipeline)
     if wanted.isdisjoint(stale):
-        return set()
+        return False
     if from_champion:
-        _start_from_champion(workspace, wanted.intersection(stale))
-        stale = stale_stages(workspace, graph)
+        _start_from_champion(pipeline, wanted.intersection(stale))
+        pipeline = Pipeline.synced(workspace)
+        stale = stale_stages(pipeline)
     from tubergrade.pipelines.launch import materialize
 
-    materialize(workspace, graph, wanted, stale)
-    return wanted
+    materialize(pipeline, wanted, stale)
+    return True
 
 
 def status(place: Path) -> None:
@@ -72,16 +85,14 @@ def status(place: Path) -> None:
     if workspace.busy():
         return print("A run is in progress.")
     with workspace.locked():
-        _, graph = workspace.sync()
-        stale = stale_stages(workspace, graph)
-    width = max(len(str(stage)) for stage in graph.stages)
-    for stage in graph.stages:
-        print(f"{stage!s:{width}}  {f'stale: {stale[stage]}' if stage in stale else 'up to date'}")
-    print(
-        f"\n{champion.outcome(workspace)}"
-        if workspace.batches()
-        else "\nThere are no photos yet: `tubergrade add FOLDER`."
-    )
+        pipeline = Pipeline.synced(workspace)
+        stale = stale_stages(pipeline)
+    width = max(len(str(stage)) for stage in pipeline.graph.stages)
+    for stage in pipeline.graph.stages:
+        state = f"stale: {stale[stage]}" if stage in stale else "up to date"
+        print(f"{stage!s:{width}}  {state}")
+    print()
+    print(outcome(workspace) if workspace.batches() else "There are no photos yet: `tubergrade add FOLDER`.")
 
 
 def compare(place: Path) -> None:
@@ -90,24 +101,25 @@ def compare(place: Path) -> None:
     if not table.exists():
         raise TubergradeError("nothing has been compared yet; train with `tubergrade run`")
     print(table.read_text("utf-8"))
-    if workspace.busy() or _is_stale(workspace, Stage("compare")):
+    if workspace.busy() or _stale_up_to_compare(Pipeline.synced(workspace)):
         print("This table is stale; `tubergrade run` brings it up to date.", file=sys.stderr)
 
 
 def promote(place: Path, version: int | None, force: bool) -> int:
-    from tubergrade.workspace import promoting
+    from tubergrade.workspace.promoting import promote_candidate
 
     workspace, passed = Workspace.find(place), True
     with workspace.locked():
-        before = champion.history(workspace)
+        verdict_before = History.read(workspace).gate
+        pipeline = Pipeline.synced(workspace)
         restore_models(workspace)
-        if version is not None:
-            champion.choose(workspace, version)
+        if version is None:
+            _require_comparison(pipeline)
+            passed = promote_candidate(workspace, force)
         else:
-            _require_comparison(workspace)
-            passed = promoting.promote(workspace, force)
-        publish_all(workspace, insist=passed)
-    print(champion.outcome(workspace, not passed or champion.history(workspace).get("gate") != before.get("gate")))
+            choose(workspace, version)
+        publish(workspace, pipeline.graph.stage("promote"), partial(publish_champion, insist=passed))
+    print(outcome(workspace, with_verdict=not passed or History.read(workspace).gate != verdict_before))
     return 0 if passed else REJECTED
 
 
@@ -117,38 +129,38 @@ def ui(place: Path, dagster_port: int, mlflow_port: int) -> None:
     serve(Workspace.find(place), dagster_port, mlflow_port)
 
 
-def _stages_named(name: str, graph: Graph) -> list[Stage]:
-    stages = graph.of(name) if name in STEPS else [stage for stage in graph.stages if name == str(stage)]
-    if name == STUDY and not stages:
+def _stages_named(name: str | None, graph: Graph) -> list[Stage]:
+    if name is None:
+        return [stage for stage in graph.stages if not stage.in_study]
+    stages = graph.named(name)
+    if not stages and name not in graph.steps:
+        raise TubergradeError(f"no step is called '{name}'; the steps are {', '.join(graph.steps)}")
+    if not stages and graph.steps[name].each == "study":
         raise TubergradeError("no study has been started; start one with `tubergrade study NAME`")
-    if not stages:
-        raise TubergradeError(f"no step is called '{name}'; the steps are {', '.join(STEPS)}")
     return stages
 
 
-def _require_comparison(workspace: Workspace) -> None:
+def _stale_up_to_compare(pipeline: Pipeline) -> set[Stage]:
+    return pipeline.graph.upstream(pipeline.graph.of("compare")).intersection(stale_stages(pipeline))
+
+
+def _require_comparison(pipeline: Pipeline) -> None:
     """Bring `compare` up to date if nothing before it is stale, as after a change of the rules."""
-    _, graph = workspace.sync()
-    stale = graph.upstream([Stage("compare")]).intersection(stale_stages(workspace, graph))
-    if stale == {Stage("compare")}:
-        bring_up_to_date(workspace, "compare")
+    stale = _stale_up_to_compare(pipeline)
+    if stale == set(pipeline.graph.of("compare")):
+        bring_up_to_date(pipeline, stale)
     elif stale:
         raise TubergradeError("the comparison is stale; `tubergrade run` brings it up to date, and promotes the best")
 
 
-def _is_stale(workspace: Workspace, stage: Stage) -> bool:
-    return stage in stale_stages(workspace, workspace.sync()[1])
-
-
-def _start_from_champion(workspace: Workspace, stale: Collection[Stage]) -> None:
-    """By its number, so that the run can be repeated, and does not go stale when the champion changes."""
-    record = champion.history(workspace)
-    if record["champion"] and not (champion.champion_folder(workspace) / "weights").exists():
-        raise TubergradeError(
-            f"version {record['champion']} kept no weights to start from; run without --from-champion"
-        )
-    entry = record["versions"].get(str(record["champion"]), {})
-    stages = [Stage(f"train_{kind}", entry.get(kind, "")) for kind in ("detector", "segmenter")]
-    changes = {f"{stage.name}.{stage.item}.start_from": record["champion"] for stage in stages if stage in stale}
+def _start_from_champion(pipeline: Pipeline, stale: Collection[Stage]) -> None:
+    """Name the champion by its number, so that the run can be repeated and a later promotion makes nothing stale."""
+    workspace = pipeline.workspace
+    history = History.read(workspace)
+    if history.current is None:
+        return
+    if not (champion_folder(workspace) / "weights").exists():
+        raise TubergradeError(f"version {history.champion} kept no weights to start from; run without --from-champion")
+    trainings = [pipeline.graph.stage(step, getattr(history.current, kind)) for kind, step in VARIANTS.items()]
+    changes = {f"{stage.key}.start_from": history.champion for stage in trainings if stage in stale}
     edit_params(workspace.root / PARAMS, changes)
-    workspace.sync()

@@ -2,14 +2,26 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from tqdm import tqdm
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class Remember(Protocol):
+    """Does the work on each item whose key is new, and gives all results in order."""
+
+    def __call__(
+        self,
+        work: Callable[[Item], Result],
+        keyed: Sequence[tuple[str, Item]],
+        name: str = ...,
+        intact: Callable[[Result], bool] | None = ...,
+    ) -> Iterator[Result]: ...
 
 
 def cores() -> int:

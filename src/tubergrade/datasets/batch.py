@@ -1,6 +1,5 @@
 """Read a batch's label files, and gather under each photo what belongs to it."""
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,8 +7,9 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from tubergrade.core.errors import TubergradeError
-from tubergrade.datasets.formats import coco, createml, labelme, masks, metadata, voc, yolo
+from tubergrade.datasets.formats import masks, metadata, yolo
 from tubergrade.datasets.formats.shapes import Labels
+from tubergrade.datasets.formats.table import LabelFile, read_labels
 from tubergrade.datasets.layout import CLASS_FILES, LABELMAP, METADATA, Photos, Role
 from tubergrade.datasets.problems import BadFileError, Kind, Problems
 from tubergrade.datasets.settings import BatchSettings
@@ -80,20 +80,20 @@ class Batch:
             self.problems.add(source, Kind.IGNORED, "neither a photo nor a label file")
 
     def _attach_labels(self, source: str) -> None:
-        own = self._photos.beside(source)
-        if own is None and PurePosixPath(source).name.lower().startswith(_NOTES) and source.lower().endswith(".txt"):
+        beside = self._photos.beside(source)
+        if beside is None and PurePosixPath(source).name.lower().startswith(_NOTES) and source.lower().endswith(".txt"):
             return self._attach(source, Role.OTHER)
         try:
-            found = self._read_labels(source, own)
+            found = self._read_labels(source, beside)
         except TubergradeError:
-            if own:
-                self.attached[own].spoiled = source
+            if beside:
+                self.attached[beside].spoiled = source
             raise
         if found is None:
             return self._attach(source, Role.OTHER)
-        if len(found) == 1 and (own or not found[0].photo):
+        if len(found) == 1 and (beside or not found[0].photo):
             # The stem outranks the name inside, which goes stale when files are renamed.
-            self.attached[_required(own)].labels[source] = found[0]
+            self.attached[_required(beside)].labels[source] = found[0]
             return None
         for labels in found:
             photo = self._photos.called(str(labels.photo), source)
@@ -114,18 +114,7 @@ class Batch:
         if not data.removeprefix(b"\xef\xbb\xbf").strip():
             return [Labels([])]
         try:
-            if suffix == ".xml":
-                return voc.read(data)
-            if suffix == ".txt":
-                return yolo.read(data, lambda: self._class_names_for(source, photo))
-            document = json.loads(data)
-            if isinstance(document, list):
-                return createml.read(document)
-            if "shapes" in document:
-                return labelme.read(document)
-            if "annotations" in document or photo:
-                return coco.read(document)
-            return None
+            return read_labels(LabelFile(data, suffix, bool(photo), lambda: self._class_names_for(source, photo)))
         except KeyError as error:
             raise BadFileError(f"lacks {error}; save it again as COCO, CreateML or LabelMe JSON") from None
         except (ValueError, TypeError, AttributeError, IndexError, OverflowError, RecursionError, OSError) as error:

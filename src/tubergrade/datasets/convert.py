@@ -34,7 +34,7 @@ class Conversion:
     faulty_share: float  # of the photos and label files; litter and unlabelled photos are not faults
 
 
-def convert(folder: Path, files: Sequence[File], settings: ConvertSettings, out: Path) -> Conversion:
+def convert_batch(folder: Path, files: Sequence[File], settings: ConvertSettings, out: Path) -> Conversion:
     """Write the batch's samples, masks and problems to `out`, or raise one error that lists every problem."""
     batch = Batch(folder, {file.source: file.role for file in files}, settings.batch(folder.name))
     vocabulary, survey = Vocabulary(settings), survey_masks(batch)

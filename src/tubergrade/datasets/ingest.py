@@ -10,9 +10,8 @@ import pandas as pd
 
 from tubergrade.core.files import hash_bytes, hash_file, hash_value
 from tubergrade.core.images import Array, BadImageError, decode, shrink, size_of
-from tubergrade.core.parallel import each
+from tubergrade.core.parallel import Remember, each
 from tubergrade.datasets.layout import Role, list_files, roles_of
-from tubergrade.workspace.photo_cache import remembered
 
 FILES, THUMBNAILS = "files.csv", "thumbnails.bin"
 THUMBNAIL = (48, 48, 3)
@@ -34,15 +33,15 @@ class File:
     sharpness: float = 0
 
 
-def ingest(batch: Path, out: Path, memo: Path) -> pd.DataFrame:
-    """Write the manifest, and a thumbnail of each good photo in the manifest's order. `memo` spares known photos."""
+def ingest_batch(batch: Path, out: Path, remember: Remember) -> pd.DataFrame:
+    """Write the manifest, and a thumbnail of each good photo in the manifest's order."""
     files = {source: File(source, role) for source, role in roles_of(list_files(batch)).items()}
     hashed = [file for file in files.values() if file.role != Role.LITTER]
-    for file, own in zip(hashed, each(hash_file, [batch / file.source for file in hashed]), strict=True):
-        file.hash = own
+    for file, its_hash in zip(hashed, each(hash_file, [batch / file.source for file in hashed]), strict=True):
+        file.hash = its_hash
     photos = [(hash_value([file.source, file.hash]), file) for file in hashed if file.role == Role.PHOTO]
     with (out / THUMBNAILS).open("wb") as thumbnails:
-        for file, thumbnail in remembered(partial(_inspect, batch), photos, memo, "ingest"):
+        for file, thumbnail in remember(partial(_inspect, batch), photos):
             files[file.source] = file
             thumbnails.write(thumbnail)
     table = pd.DataFrame(map(vars, files.values()), columns=[column.name for column in fields(File)])

@@ -11,6 +11,7 @@ from operator import eq
 from pathlib import Path, PurePosixPath
 
 from tubergrade.core.errors import TubergradeError
+from tubergrade.datasets.formats.table import LABEL_SUFFIXES
 
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".gif"}
 PHOTO_SUFFIXES |= {".heic", ".heif", ".hif"}
@@ -62,7 +63,7 @@ def _role(path: PurePosixPath) -> Role:
         return Role.LITTER
     if name in (*CLASS_FILES, LABELMAP, METADATA):
         return Role.LEGEND
-    if suffix in (".xml", ".txt", ".json"):
+    if suffix in LABEL_SUFFIXES:
         return Role.OTHER if "imagesets" in folders else Role.LABELS
     if suffix not in PHOTO_SUFFIXES:
         return Role.OTHER

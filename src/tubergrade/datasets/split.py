@@ -17,8 +17,9 @@ from tubergrade.datasets.settings import SplitSettings
 
 ASSIGNMENTS = "assignments.json"
 SET_ASIDE, UNVERIFIED = "set aside", "unverified"
-SEEN = "seen"
+SEEN, FILTERED = "seen", "filtered"
 REASONS = {
+    FILTERED: "is left out by one of this workspace's own steps, whose summary says why",
     SEEN: "is held out, but a version in start_from was trained on it, so it is left out",
     SET_ASIDE: "is tied to photos on two sides of the split, so it is left out",
     WITHHELD: "is tied to a validation or test photo, so it is no longer trained on",
@@ -35,14 +36,18 @@ class Assignment:
     copies: str  # the same, for the copies of one photo alone
 
 
-def split(
+def assign_sides(
     samples: list[Sample],
     thumbnails: Mapping[str, Array],
     ledger: Ledger,
     settings: SplitSettings,
     seen: Container[Sample] = (),
+    filtered: Container[str] = (),
 ) -> list[Assignment]:
-    """Give each sample a side. The ledger gains the new photos. None that is `seen` already is held out."""
+    """Give each sample a side. The ledger gains the new photos.
+
+    None that a model has `seen` is held out. Those whose names are `filtered` still tie their groups together.
+    """
     ties = ties_of(samples, thumbnails, settings)
     groups = connect(range(len(samples)), ties)
     sides = ledger.sides(samples)
@@ -67,6 +72,8 @@ def split(
     for member, sample in enumerate(samples):
         if not sample.verified and (sides[member] in ("val", "test") or sample.pixels in labelled):
             sides[member] = UNVERIFIED
+        elif sample.name in filtered:
+            sides[member] = FILTERED
     if missing := [side for side in SPLITS if side not in sides]:
         if any(sample in seen for sample in samples):
             raise TubergradeError(
@@ -81,7 +88,7 @@ def split(
     copies = connect(range(len(samples)), [{tie for tie in own if not tie[0].startswith("group")} for own in ties])
     group_of, copy_of = ({member: samples[g[0]].key for g in found for member in g} for found in (groups, copies))
     for sample, side in zip(samples, sides, strict=True):
-        if side and side not in (SET_ASIDE, UNVERIFIED, SEEN):
+        if side and side not in (SET_ASIDE, UNVERIFIED, SEEN, FILTERED):
             ledger.record(sample, side)
     return [Assignment(str(side), group_of[member], copy_of[member]) for member, side in enumerate(sides)]
 

@@ -77,10 +77,17 @@ def precision_curves(pairs: Sequence[Pair], label: int) -> Array | None:
     return Ranking(pairs, label).curves(np.ones(len(pairs)))
 
 
-def mean_average_precision(pairs: Sequence[Pair], classes: int) -> tuple[float, float]:
-    """At IoU 0.5, and from 0.5 to 0.95, over the classes that the photos hold."""
-    curves = [found for label in range(classes) if (found := precision_curves(pairs, label)) is not None]
-    return (float(np.mean(curves, axis=(0, 2))[0]), float(np.mean(curves))) if curves else (0, 0)
+class Rankings:
+    """Every class's boxes."""
+
+    def __init__(self, pairs: Sequence[Pair], classes: int) -> None:
+        self._rankings = [Ranking(pairs, label) for label in range(classes)]
+
+    def map50(self, weights: Array) -> float:
+        """Give the mean average precision at IoU 0.5, over the classes that the photos hold."""
+        curves = [ranking.curves(weights, [0.5]) for ranking in self._rankings]
+        present = [curve for curve in curves if curve is not None]
+        return float(np.mean(present)) if present else 0
 
 
 def confusion(pairs: Sequence[Pair], classes: int) -> Array:

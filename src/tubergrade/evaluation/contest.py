@@ -12,9 +12,9 @@ from tubergrade.core.samples import Sample
 from tubergrade.evaluation.bootstrap import interval, resamples
 from tubergrade.evaluation.figure import ON_KNOWN_BATCHES, OVERALL, Figure
 from tubergrade.evaluation.gate import Comparison, objections, objections_to_first, objections_to_speed
+from tubergrade.evaluation.model_scores import ModelScores, Truth
 from tubergrade.evaluation.settings import GateSettings
 from tubergrade.evaluation.timing import milliseconds
-from tubergrade.evaluation.trial import Trial, Truth
 from tubergrade.evaluation.verdict import Row, Verdict
 from tubergrade.grading.grader import Grader
 from tubergrade.inference.detector import Detector
@@ -32,7 +32,7 @@ class HeldOut:
 
 
 def judge_first(candidate: Grader, photos: HeldOut, settings: GateSettings, training_photos: int) -> Verdict:
-    figures = Trial(candidate, photos.val, photos.truth).figures()
+    figures = ModelScores(candidate, photos.val, photos.truth).figures()
     found = objections_to_first(figures, settings, training_photos)
     table: list[Row] = [{"figure": figure.name, "candidate": round(value, 3)} for figure, value in figures.items()]
     if settings.max_ms:
@@ -45,7 +45,7 @@ def judge(
 ) -> Verdict:
     if obstacles := [*_renamed(champion, photos.truth), *_nothing_new(photos)]:
         return Verdict(obstacles, [])
-    new, old = (Trial(model, photos.val, photos.truth) for model in (candidate, champion))
+    new, old = (ModelScores(model, photos.val, photos.truth) for model in (candidate, champion))
     groups = np.array([photos.group_of[sample.name] for sample in photos.val])
     comparisons = compare(new, old, groups, np.ones(len(groups), bool))
     # Wrong labels in a new batch hide a loss in noise, since the champion is scored against them too.
@@ -57,13 +57,13 @@ def judge(
     new_time, old_time = (_milliseconds(model.detector.folder, photos.val) for model in (candidate, champion))
     table.append(_row("ms for one tuber", new_time, old_time))
     if photos.test:
-        now, before = (Trial(model, photos.test, photos.truth).figures() for model in (candidate, champion))
+        now, before = (ModelScores(model, photos.test, photos.truth).figures() for model in (candidate, champion))
         shown = [figure for figure in now if figure in before and not figure.of_a_part]
         table += [_row(f"test {figure.name}", now[figure], before[figure]) for figure in shown]
     return Verdict([*objections(list(comparisons.values()), settings), *objections_to_speed(new_time, settings)], table)
 
 
-def compare(candidate: Trial, champion: Trial, groups: Array, chosen: Array) -> dict[Figure, Comparison]:
+def compare(candidate: ModelScores, champion: ModelScores, groups: Array, chosen: Array) -> dict[Figure, Comparison]:
     """Compare each figure on the chosen photos. Its interval comes from resampling their groups, alike for both."""
     weights = np.zeros(len(groups))
     gains = defaultdict(list)
@@ -75,7 +75,7 @@ def compare(candidate: Trial, champion: Trial, groups: Array, chosen: Array) -> 
     return {figure: Comparison(figure, new, old, interval(gains[figure])) for figure, (new, old) in pairs.items()}
 
 
-def _pairs(candidate: Trial, champion: Trial, weights: Array) -> dict[Figure, tuple[float, float]]:
+def _pairs(candidate: ModelScores, champion: ModelScores, weights: Array) -> dict[Figure, tuple[float, float]]:
     new, old = candidate.figures(weights), champion.figures(weights)
     return {figure: (value, old[figure]) for figure, value in new.items() if figure in old}
 

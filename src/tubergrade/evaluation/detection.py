@@ -1,6 +1,6 @@
 """Score an exported detector on labelled photos."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,20 +52,46 @@ def _by_class(candidates: Candidates) -> Boxes:
     return found[np.argsort(-found.scores, kind="stable")]
 
 
+class ClassScores:
+    """A detector's scores for each class, kept photo by photo so that they can be resampled."""
+
+    NAMES = ("mAP50", "mAP50-95", "precision", "recall", "F1")
+
+    def __init__(self, outcomes: Sequence[Outcome], card: DetectorCard) -> None:
+        pairs = [(outcome.by_class, outcome.true) for outcome in outcomes]
+        self._rankings = {name: metrics.Ranking(pairs, label) for label, name in enumerate(card.classes)}
+        confusions = [metrics.confusion([outcome.kept(card)], len(card.classes)) for outcome in outcomes]
+        self.confusions = np.stack(confusions, -1).astype(float)
+
+    def at(self, weights: Array) -> dict[str, dict[str, float]]:
+        """Score the classes that the photos hold, with each photo counted as many times as its weight."""
+        at_threshold = metrics.precision_recall_f1(self.confusions @ weights)
+        classes = {}
+        for label, (name, ranking) in enumerate(self._rankings.items()):
+            curves = ranking.curves(weights)
+            if curves is not None:
+                values = [curves[0].mean(), curves.mean(), *at_threshold[:, label]]
+                classes[name] = dict(zip(self.NAMES, values, strict=True))
+        return classes
+
+
+def mean_over(classes: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
+    if not classes:
+        return {}
+    return {name: float(np.mean([scores[name] for scores in classes.values()])) for name in ClassScores.NAMES}
+
+
 def figures(outcomes: Sequence[Outcome], card: DetectorCard) -> dict[str, Any]:
-    """Means are over the classes that these photos hold."""
-    counts = metrics.confusion([outcome.kept(card) for outcome in outcomes], len(card.classes))
-    at_threshold = metrics.precision_recall_f1(counts)
-    classes = {}
-    for label, name in enumerate(card.classes):
-        curves = metrics.precision_curves([(outcome.by_class, outcome.true) for outcome in outcomes], label)
-        if curves is not None:
-            values = [curves[0].mean(), curves.mean(), *at_threshold[:, label]]
-            classes[name] = dict(zip(("mAP50", "mAP50-95", "precision", "recall", "F1"), values, strict=True))
-    means = {key: np.mean([row[key] for row in classes.values()]) for key in next(iter(classes.values()), {})}
-    graded, _ = metrics.mean_average_precision([(o.graded, o.true) for o in outcomes], len(card.classes))
-    found = {"tubers_found": counts[:-1, :-1].sum() / max(counts[:-1].sum(), 1)}
-    return {**means, "graded_mAP50": graded, **found, "photos": len(outcomes), "classes": classes}
+    scores, once_each = ClassScores(outcomes, card), np.ones(len(outcomes))
+    classes, counts = scores.at(once_each), scores.confusions @ once_each
+    graded = metrics.Rankings([(outcome.graded, outcome.true) for outcome in outcomes], len(card.classes))
+    return {
+        **mean_over(classes),
+        "graded_mAP50": graded.map50(once_each),
+        "tubers_found": counts[:-1, :-1].sum() / max(counts[:-1].sum(), 1),
+        "photos": len(outcomes),
+        "classes": classes,
+    }
 
 
 def draw_mistakes(outcome: Outcome, card: DetectorCard, side: int) -> Array:

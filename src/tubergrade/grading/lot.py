@@ -30,7 +30,7 @@ _OF_JOINED = ("views", "all_views_ratio", "group", "frame")
 
 
 @dataclass(frozen=True)
-class Job:
+class GradeRequest:
     """What one run of `grade` is asked for, whether of photos or of a line."""
 
     grader: Grader
@@ -41,9 +41,9 @@ class Job:
 
 
 class Lot:
-    def __init__(self, job: Job, name: str, add_row: RowWriter, lines: TextIO) -> None:
+    def __init__(self, request: GradeRequest, name: str, add_row: RowWriter, lines: TextIO) -> None:
         self.began = datetime.now().astimezone()
-        self.tally = Tally(expected=job.expected)
+        self.tally = Tally(expected=request.expected)
         self.photos = 0
         self.photos_without_tubers: list[str] = []
         self.broken_photos: dict[str, str] = {}
@@ -51,12 +51,12 @@ class Lot:
         self.cut_short: str | None = None
         self.renamed_masks: dict[str, str] | None = None
         self.line: LineSummary | None = None
-        self._job, self._name = job, name
+        self._request, self._name = request, name
         self._add_row, self._lines = add_row, lines
-        self._columns, self._header = columns_of(job.grader), _header(job.grader)
+        self._columns, self._header = columns_of(request.grader), _header(request.grader)
         self._classes: Counter[str] = Counter()
         self._ratios, self._lengths = array("d"), array("d")
-        self._gallery = Gallery(len(job.grader.classes))
+        self._gallery = Gallery(len(request.grader.classes))
 
     def add(self, view: View, number: int, **more: Any) -> None:
         """Record one tuber. `more` adds to its record, or replaces what one view would give."""
@@ -70,7 +70,7 @@ class Lot:
         self._classes[tuber.label] += 1
         if tuber.damage_ratio is not None:
             self._ratios.append(tuber.damage_ratio)
-        self._lengths.append(tuber.length_px * (self._job.grader.card.rules.mm_per_pixel or 1))
+        self._lengths.append(tuber.length_px * (self._request.grader.card.rules.mm_per_pixel or 1))
         self._gallery.add(view, number, more.get("views", 1))
 
     def add_joined(self, views: Views, number: int, **more: Any) -> None:
@@ -83,7 +83,7 @@ class Lot:
         self.tally.gaps.insert(0, f"this covers only a part of the lot: {why}")
 
     def summary(self) -> LotSummary:
-        grader, confidence = self._job.grader, self._job.confidence
+        grader, confidence = self._request.grader, self._request.confidence
         card, possible = grader.card, grader.possible_grades
         verdict = judge_lot(card.rules.lot, self.tally, possible)
         threshold = grader.detector.card.confidence if confidence is None else confidence
@@ -112,9 +112,9 @@ class Lot:
         )
 
     def write(self) -> None:
-        summary, out = self.summary(), self._job.out
+        summary, out = self.summary(), self._request.out
         write_json(out / LOT, summary.as_json())
-        defects = self._job.grader.defects
+        defects = self._request.grader.defects
         write_report(out / REPORT, summary, defects, self._gallery, self.pictures, self._ratios, self._lengths)
 
     def _share(self, grade: Grade, possible: bool) -> GradeShare:
@@ -124,11 +124,11 @@ class Lot:
 
 
 @contextmanager
-def open_lot(job: Job, name: str) -> Iterator[Lot]:
+def open_lot(request: GradeRequest, name: str) -> Iterator[Lot]:
     """Begin a lot in a folder that has been claimed. However grading ends, the report covers what was recorded."""
-    table = spreadsheet(job.out / TUBERS, _header(job.grader))
-    with table as add_row, (job.out / RECORDS).open("w", encoding="utf-8") as lines:
-        lot = Lot(job, name, add_row, lines)
+    table = spreadsheet(request.out / TUBERS, _header(request.grader))
+    with table as add_row, (request.out / RECORDS).open("w", encoding="utf-8") as lines:
+        lot = Lot(request, name, add_row, lines)
         try:
             yield lot
         except BaseException:

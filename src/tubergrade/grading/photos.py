@@ -12,7 +12,7 @@ from tubergrade.core.wording import counted, some_of
 from tubergrade.grading.grader import Grader
 from tubergrade.grading.inputs import LotInputs, Photo
 from tubergrade.grading.light import Light
-from tubergrade.grading.lot import Job, Lot, open_lot
+from tubergrade.grading.lot import GradeRequest, Lot, open_lot
 from tubergrade.grading.out_folder import MASKS, claimed
 from tubergrade.grading.pictures import Picture, picture_of_photo
 from tubergrade.grading.predictions import Predictions
@@ -32,38 +32,40 @@ class _Graded:
 
 
 def grade_photos(
-    job: Job, inputs: LotInputs, masks: bool = False, predictions: Predictions | None = None
+    request: GradeRequest, inputs: LotInputs, masks: bool = False, predictions: Predictions | None = None
 ) -> LotSummary:
     """Write the lot's files. A broken photo is listed, and the rest are graded."""
     photos = inputs.photos
 
     def grade(position: int) -> _Graded:
-        return _grade_photo(job, photos[position], position, masks, predictions)
+        return _grade_photo(request, photos[position], position, masks, predictions)
 
-    with claimed(job.out, [MASKS] if masks else []), open_lot(job, inputs.name) as lot:
+    with claimed(request.out, [MASKS] if masks else []), open_lot(request, inputs.name) as lot:
         lot.tally.not_judged |= inputs.not_judged
         if masks:
             lot.renamed_masks = {photo.name: f"{photo.stem}.png" for photo in photos if photo.stem != photo.path.stem}
         results = each(grade, range(len(photos)), "grade", _threads_for(photos))
-        until_stopped = takewhile(lambda _: not job.stop.is_set(), results)
+        until_stopped = takewhile(lambda _: not request.stop.is_set(), results)
         for _, together in groupby(until_stopped, lambda result: result.photo.group or result.photo):
-            _record(lot, job.grader, list(together))
-        if job.stop.is_set():
+            _record(lot, request.grader, list(together))
+        if request.stop.is_set():
             lot.cut(f"grading was stopped after {lot.photos:,} of {counted(len(photos), 'photo')}")
     return lot.summary()
 
 
-def _grade_photo(job: Job, photo: Photo, position: int, masks: bool, predictions: Predictions | None) -> _Graded:
+def _grade_photo(
+    request: GradeRequest, photo: Photo, position: int, masks: bool, predictions: Predictions | None
+) -> _Graded:
     try:
         rgb = read_rgb(photo.path)
         pages = pictures_in(photo.path)
     except BadImageError as error:
         return _Graded(photo, fault=error.reason)
-    detector = job.grader.detector
+    detector = request.grader.detector
     candidates = detector.propose(rgb)
-    tubers = job.grader.grade_detections(rgb, detector.select(candidates, job.confidence))
+    tubers = request.grader.grade_detections(rgb, detector.select(candidates, request.confidence))
     if masks:
-        write_image(job.out / MASKS / f"{photo.stem}.png", paint([tuber.mask for tuber in tubers], size_of(rgb)))
+        write_image(request.out / MASKS / f"{photo.stem}.png", paint([tuber.mask for tuber in tubers], size_of(rgb)))
     if predictions:
         predictions.write(photo, size_of(rgb), tubers, candidates)
 
@@ -73,7 +75,7 @@ def _grade_photo(job: Job, photo: Photo, position: int, masks: bool, predictions
     elif Light.of(rgb).is_dark:
         fault = "is too dark to judge; take it again"
     views = [View.of(tuber, rgb, photo.name) for tuber in tubers]
-    return _Graded(photo, views, picture_of_photo(photo.name, rgb, tubers, position, job.out), fault)
+    return _Graded(photo, views, picture_of_photo(photo.name, rgb, tubers, position, request.out), fault)
 
 
 def _record(lot: Lot, grader: Grader, results: Sequence[_Graded]) -> None:

@@ -1,15 +1,15 @@
 """The settings that every trained variant has."""
 
-import difflib
-from collections.abc import Collection
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
 from tubergrade.core.settings import Count, Seed, Settings, Share
+from tubergrade.models.registry import Kind
 
 
 class Recipe(Settings):
+    kind: ClassVar[Kind]
     model: str
     backbone: str = "mobilenetv3_large_100.ra_in1k"
     pretrained: bool = True
@@ -33,11 +33,3 @@ class Recipe(Settings):
     def bare(self) -> Self:
         """The same network with nothing to download or read, for trained weights to be loaded into."""
         return self.model_copy(update={"pretrained": False, "weights": None})
-
-
-def known_model(name: str, names: Collection[str]) -> str:
-    if name not in names:
-        prefixed = [own for own in names if own.endswith(f":{name}")]
-        closest = (prefixed or difflib.get_close_matches(name, names, 1, 0))[0]
-        raise ValueError(f"no model is called '{name}'; the closest is '{closest}', and `tubergrade models` lists all")
-    return name

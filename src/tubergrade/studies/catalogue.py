@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from tubergrade.models.detection.settings import DetectorRecipe
+from tubergrade.models.profiles import recipes_of
+from tubergrade.models.segmentation.settings import SegmenterRecipe
+
 Keys = dict[str, Any]  # of a recipe
 
 
@@ -14,20 +18,10 @@ class Study:
     small: Keys = field(default_factory=dict)  # the budget for two cores
 
 
-# The `paper` profile's recipes, for a GPU.
+# The `paper` profile's recipes, for a GPU, without what makes them those of its own two networks.
 FULL: dict[str, Keys] = {
-    "detector": {
-        "image_size": 640,
-        "min_tuber_size": 0,
-        "epochs": 100,
-        "optimizer": "SGD",
-        "lr": 0.01,
-        "momentum": 0.937,
-        "weight_decay": 0.0005,
-        "mosaic": 1.0,
-        "zoom": 0.5,
-    },
-    "segmenter": {"image_size": 512, "epochs": 50, "tubers_per_epoch": 2000, "batch_size": 4, "lr": 0.0001},
+    kind: {key: value for key, value in recipe.items() if key not in ("model", "pretrained", "box_loss", "alpha")}
+    for kind, recipe in recipes_of("paper").items()
 }
 # The small budget downloads only timm's weights, and in its few steps a mobile network needs the line's rate.
 WHEN_SMALL: dict[str, Keys] = {
@@ -41,17 +35,12 @@ _YOLOV5S = {"image_size": 128, "min_tuber_size": 0, "epochs": 6, "images_per_epo
 _DETECTORS = _YOLOV5S | {"epochs": 4, "images_per_epoch": 800, "lr": 0.001}
 _SEGMENTERS = {"image_size": 96, "epochs": 5, "tubers_per_epoch": 320, "batch_size": 8, "lr": 0.0005}
 
-# The `line` profile's, with their own optimizers.
-_LINE_DETECTOR = {
-    "model": "timm-yolo",
-    "optimizer": "AdamW",
-    "lr": 0.002,
-    "momentum": 0.9,
-    "weight_decay": 0.05,
-    "backbone_lr_share": 0.25,
-    "class_loss": 1.0,
-}
-_LINE_SEGMENTER = {"model": "timm-unet", "backbone": "mobilenetv3_small_100.lamb_in1k", "lr": 0.003}
+# The `line` profile's networks, with their own optimizers.
+_LINE = recipes_of("line")
+_LINE_DETECTOR = DetectorRecipe(**_LINE["detector"]).model_dump(
+    include={"model", "optimizer", "lr", "momentum", "weight_decay", "backbone_lr_share", "class_loss"}
+)
+_LINE_SEGMENTER = SegmenterRecipe(**_LINE["segmenter"]).model_dump(include={"model", "backbone", "lr"})
 
 
 def _yolo(model: str, box_loss: str = "giou") -> Keys:

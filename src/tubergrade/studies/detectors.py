@@ -7,8 +7,7 @@ import numpy as np
 from tubergrade.core.geometry import bounds
 from tubergrade.core.images import Array, read_rgb
 from tubergrade.core.samples import Sample, spread
-from tubergrade.evaluation import box_metrics as metrics
-from tubergrade.evaluation.detection import Outcome, detect
+from tubergrade.evaluation.detection import ClassScores, Outcome, detect, mean_over
 from tubergrade.evaluation.timing import Work, timings
 from tubergrade.inference.cards import DetectorCard
 from tubergrade.inference.detector import Detector
@@ -18,6 +17,7 @@ from tubergrade.studies.report import SHOWN, SIDE, Report, Row, against_first
 from tubergrade.studies.variants import TrainedVariant, untrained
 
 _COLUMNS = ("P", "R", "F1", "mAP50", "mAP50-95")
+_SCORES = ("precision", "recall", "F1", "mAP50", "mAP50-95")  # the same, as the evaluator names them
 _DRAWN = 12  # boxes on one picture; an untrained model gives hundreds
 
 
@@ -60,25 +60,16 @@ def compare_detectors(variants: Sequence[TrainedVariant], test: Sequence[Sample]
 
 def scorer_of(outcomes: Sequence[Outcome], card: DetectorCard) -> Scorer:
     """The evaluator's figures, for each class and over all."""
-    pairs = [(outcome.by_class, outcome.true) for outcome in outcomes]
-    rankings = [metrics.Ranking(pairs, label) for label in range(len(card.classes))]
-    counts = np.stack([metrics.confusion([outcome.kept(card)], len(rankings)) for outcome in outcomes], -1).astype(
-        float
-    )
+    class_scores = ClassScores(outcomes, card)
 
     def scores(weights: Array) -> dict[str, float]:
-        at_threshold = metrics.precision_recall_f1(counts @ weights)
-        classes = {
-            f"/{name}": [*at_threshold[:, label], curves[0].mean(), curves.mean()]
-            for label, name in enumerate(card.classes)
-            if (curves := rankings[label].curves(weights)) is not None
-        }
-        means = {"": np.mean(list(classes.values()) or [[np.nan] * len(_COLUMNS)], 0)}
-        return {
-            column + suffix: 100 * value
-            for suffix, own in (means | classes).items()
-            for column, value in zip(_COLUMNS, own, strict=True)
-        }
+        classes = class_scores.at(weights)
+        means = mean_over(classes)
+        found = {}
+        for column, name in zip(_COLUMNS, _SCORES, strict=True):
+            found[column] = 100 * means.get(name, np.nan)
+            found |= {f"{column}/{label}": 100 * values[name] for label, values in classes.items()}
+        return found
 
     return scores
 

@@ -2,7 +2,9 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,6 +18,12 @@ from tubergrade.models.detection.settings import TWO_STAGE
 
 CHECKED_PHOTOS = 4
 _TOLERANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Exported:
+    choices: dict[str, Any]  # its thresholds and its precision
+    parity: tuple[bool, str]
 
 
 def write_onnx(network: nn.Module, side: int, path: Path, any_size: bool) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tubergrade.core.errors import TubergradeError
 from tubergrade.workspace.dvc.repository import track
 from tubergrade.workspace.params import PARAMS, edit_params
+from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.rules import complete_table, table_lines
 from tubergrade.workspace.workspace import Workspace, require_batch_name
 
@@ -19,7 +20,7 @@ def add(workspace: Workspace, source: Path, batch: str | None = None, encoding: 
     batch = batch or re.sub(r"[^\w-]+", "-", source.stem if source.is_file() else source.name).strip("-")
     require_batch_name(batch)
     with workspace.locked():
-        workspace.params()
+        Pipeline(workspace)
         if batch.casefold() in map(str.casefold, workspace.batches()):
             raise TubergradeError(
                 f"the batch '{batch}' exists; name this one with --batch, or correct data/raw/{batch} in place and run"
@@ -32,20 +33,22 @@ def add(workspace: Workspace, source: Path, batch: str | None = None, encoding: 
             copy_source(source, staging, encoding)
             if encoding:
                 known = {
-                    name: own.model_dump(exclude_unset=True) for name, own in workspace.params().convert.batches.items()
+                    name: told.model_dump(exclude_unset=True)
+                    for name, told in workspace.params().convert.batches.items()
                 }
                 edit_params(workspace.root / PARAMS, {"convert.batches": known | {batch: {"encoding": encoding}}})
             workspace.folder("raw").mkdir(parents=True, exist_ok=True)
             staging.rename(workspace.folder("raw", batch))
         finally:
             shutil.rmtree(staging, ignore_errors=True)
-        workspace.sync()
-        take_in(workspace, upgrade=True)
+        Pipeline.synced(workspace)
+        if take_in(workspace, upgrade=True):
+            Pipeline.synced(workspace)
     return batch
 
 
-def take_in(workspace: Workspace, upgrade: bool = False) -> None:
-    """Track the batches that DVC does not know yet, and give params.yaml the names and the grades that it lacks."""
+def take_in(workspace: Workspace, upgrade: bool = False) -> bool:
+    """Track new batches, and give params.yaml the names and the grades that it lacks. Returns whether it lacked any."""
     batches = workspace.batches()
     for batch in batches:
         folder = workspace.folder("raw", batch)
@@ -53,10 +56,13 @@ def take_in(workspace: Workspace, upgrade: bool = False) -> None:
             raise TubergradeError(f"data/raw/{batch} is missing; `dvc pull` it, or delete data/raw/{batch}.dvc")
         if not folder.with_name(f"{batch}.dvc").exists():
             track(workspace, folder)
-    if batches and not workspace.params().convert.classes:
+    lacked_names = bool(batches) and not workspace.params().convert.classes
+    if lacked_names:
         _adopt_names(workspace, batches)
-    if complete_table(workspace, upgrade):
+    lacked_grades = complete_table(workspace, upgrade)
+    if lacked_grades:
         print(*table_lines(workspace), sep="\n")
+    return lacked_names or lacked_grades
 
 
 def _adopt_names(workspace: Workspace, batches: list[str]) -> None:

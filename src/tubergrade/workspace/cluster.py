@@ -65,10 +65,8 @@ def _connected() -> Iterator[Any]:
 def _code() -> str:
     """Of the library as this process first saw it. No step runs the Dagster code that a wheel adds."""
     files = {path.relative_to(_PACKAGE): path for path in _PACKAGE.rglob("*.py")}
-    own = {
-        name.as_posix(): hash_file(path) for name, path in files.items() if name.parts[0] not in ("assets", "pipelines")
-    }
-    return hash_value(own)
+    library = [path for name, path in sorted(files.items()) if name.parts[0] not in ("assets", "pipelines")]
+    return hash_value([hash_file(path) for path in library])
 
 
 def _fitness(code: str, folder: Path) -> str | None:

@@ -1,13 +1,14 @@
 """Make a workspace."""
 
-import logging
 import shutil
 from pathlib import Path
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import write_text
-from tubergrade.workspace.dvc.repository import AUTHOR, git, repository
+from tubergrade.models.profiles import profile_file
+from tubergrade.workspace.dvc.repository import AUTHOR, git, initialize
 from tubergrade.workspace.params import PARAMS
+from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.workspace import Workspace
 
 WORKFLOW = ".github/workflows/retrain.yml"
@@ -22,9 +23,9 @@ def create(folder: Path, profile: str) -> Workspace:
         raise TubergradeError(f"{root} already has {taken[0]}; name a new folder")
     if not shutil.which("git"):
         raise TubergradeError("a workspace needs git; install it")
-    own_repository = not (root / ".git").exists()
+    is_new_repository = not (root / ".git").exists()
     root.mkdir(parents=True, exist_ok=True)
-    if own_repository:
+    if is_new_repository:
         git(root, "init", "--initial-branch=main")
     for name, text in files.items():
         (root / name).parent.mkdir(exist_ok=True)
@@ -32,16 +33,10 @@ def create(folder: Path, profile: str) -> Workspace:
             file.write("\n" * bool(file.tell()) + text)
     if not (root / WORKFLOW).exists():
         write_text(root / WORKFLOW, (_TEMPLATES / "ci" / "retrain.yml").read_text("utf-8"))
-    if not (root / ".dvc").exists():
-        from dvc.repo import Repo
-
-        logging.getLogger("dvc.repo.init").disabled = True  # its advice to commit
-        Repo.init(str(root)).close()
-    with repository(root) as repo, repo.config.edit() as config:
-        config["core"] |= {"analytics": False, "check_update": False}
+    initialize(root)
     workspace = Workspace(root)
-    workspace.sync()
-    if own_repository:
+    Pipeline.synced(workspace)
+    if is_new_repository:
         git(root, "add", "--", *files, WORKFLOW, ".dvc", "dvc.yaml", "code.yaml")
         git(root, *AUTHOR, "commit", "--no-verify", "--message=Start a tubergrade workspace")
     return workspace
@@ -55,5 +50,5 @@ def template_files(profile: str) -> dict[str, str]:
         for path in sorted(source.rglob("*"))
         if path.is_file()
     }
-    training = (_TEMPLATES / "profiles" / f"{profile}.yaml").read_text("utf-8")
+    training = profile_file(profile).read_text("utf-8")
     return files | {PARAMS: files[PARAMS].replace("# PROFILE\n", training)}

@@ -1,23 +1,19 @@
-"""Where steps' outputs lie, and what a running step is given."""
+"""Where the steps' outputs lie."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import csv
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tubergrade.core.files import hash_file, read_json
 from tubergrade.core.names import STUDIED
+from tubergrade.workspace.summaries import Summary
 
 MANIFEST, METRICS, CURVE, TABLE = "manifest.json", "metrics.json", "curve.csv", "table.md"
 PREVIEW, MISTAKES = "preview.jpg", "worst_mistakes.jpg"
 LEDGER, WEIGHTS, MODEL_CARD = "splits.csv", "weights.safetensors", "model_card.md"
 CHAMPION, TRAINED_ON = "champion.json", "trained_on.json"
-Summary = dict[str, Any]
-
-
-def check(passed: bool, description: str) -> dict[str, Any]:
-    """An entry for a summary's "checks"."""
-    return {"passed": bool(passed), "description": description}
+AnySummary = TypeVar("AnySummary", bound=Summary)
 
 
 @dataclass(frozen=True)
@@ -25,27 +21,25 @@ class Outputs:
     root: Path
 
     def folder(self, step: str, item: str = "") -> Path:
+        """Give the folder of a step's output, for one batch or variant if it has several."""
         # A study's trainings lie apart, since `compare` depends on the whole folder of variants.
-        return self.root / "data" / ("studied" if STUDIED in item else "") / step / item
+        top = "data/studied" if STUDIED in item else "data"
+        return self.root / top / step / item
 
-    def summary(self, step: str, item: str = "") -> Summary:
+    def summary(self, step: str, item: str = "") -> dict[str, Any]:
+        """Read any step's summary as plain values."""
         return read_json(self.folder(step, item) / MANIFEST)["summary"]
 
+    def read(self, kind: type[AnySummary], step: str, item: str = "") -> AnySummary:
+        """Read a step's summary as the record that the step returned."""
+        return kind.model_validate(self.summary(step, item))
+
+    def curve(self, step: str, item: str) -> dict[str, list[float]]:
+        """Read a training's figures, each with its value after every epoch."""
+        with (self.folder(step, item) / CURVE).open(encoding="utf-8") as file:
+            return {name: list(map(float, values)) for name, *values in zip(*csv.reader(file), strict=True)}
+
     def version(self, step: str, item: str = "") -> str | None:
-        """The hash of the output's content, or None if there is none yet."""
+        """Give the hash of the output's content, or None if there is none yet."""
         manifest = self.folder(step, item) / MANIFEST
         return hash_file(manifest) if manifest.exists() else None
-
-
-@dataclass(frozen=True)
-class StepContext(Outputs):
-    item: str  # the batch or the variant
-    out: Path  # an empty folder, which becomes the output
-    batches: list[str]
-    detectors: list[str]
-    segmenters: list[str]
-    cache: Path  # private scratch, which lasts as long as the stage's code and params stay the same
-    inputs: str  # a hash of all that it reads
-    start: Path | None = None  # the weights that a training starts from
-    ancestors: Sequence[int] = ()  # the versions that any variant starts from
-    hashes: dict[str, str] = field(default_factory=dict)  # by path in `out`, where the step knows them already

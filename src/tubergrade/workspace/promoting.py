@@ -1,69 +1,70 @@
 """Make the model that `compare` chose the champion, if it passes the gate."""
 
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from tubergrade.core.files import read_json, write_json, write_text
+from tubergrade.core.files import read_json, write_text
 from tubergrade.datasets.ledger import SeenPhotos
 from tubergrade.datasets.split import ASSIGNMENTS
 from tubergrade.datasets.vocabulary import Vocabulary
 from tubergrade.evaluation.contest import HeldOut, judge, judge_first
 from tubergrade.evaluation.figure import packhouse_figures
-from tubergrade.evaluation.trial import Truth
+from tubergrade.evaluation.model_scores import Truth
 from tubergrade.evaluation.verdict import Verdict
 from tubergrade.grading.grader import Grader
 from tubergrade.grading.model_folder import ModelCard
 from tubergrade.inference.detector import Detector
 from tubergrade.inference.segmenter import Segmenter
-from tubergrade.workspace.champion import candidate_version, champion_folder, choose, gate_key, history
+from tubergrade.workspace.champion import History, Version, candidate_version, champion_folder, choose, gate_key
 from tubergrade.workspace.datasets import outlined_sides
 from tubergrade.workspace.dvc.repository import track
 from tubergrade.workspace.lineage import record_training, seen_by
 from tubergrade.workspace.modelcard import model_card
-from tubergrade.workspace.outputs import CHAMPION, MANIFEST, MODEL_CARD, WEIGHTS
+from tubergrade.workspace.outputs import MANIFEST, MODEL_CARD, WEIGHTS
 from tubergrade.workspace.rules import rules_for
+from tubergrade.workspace.summaries import CompareSummary, TrainingSummary
 from tubergrade.workspace.workspace import Workspace
 
-_KINDS = ("detector", "segmenter")
 
-
-def promote(workspace: Workspace, force: bool = False) -> bool:
+def promote_candidate(workspace: Workspace, force: bool = False) -> bool:
     """Put the candidate before the gate. Returns whether it is the champion now."""
-    record, known = history(workspace), candidate_version(workspace)
-    if known and (force or known == record["champion"]):
+    history, known = History.read(workspace), candidate_version(workspace)
+    if known and (force or known == history.champion):
         choose(workspace, known)
         return True
-    staging = _assemble(workspace)
-    verdict = replace(_judge(workspace, staging, record), against=record["champion"], key=gate_key(workspace))
-    record["gate"] = asdict(verdict)
-    if passed := force or not verdict.objections:
-        record["champion"] = known or _keep(workspace, staging, record["versions"], verdict)
-    write_json(workspace.root / CHAMPION, record)
+    chosen = workspace.read(CompareSummary, "compare")
+    staging = _assemble(workspace, chosen)
+    history.gate = replace(_judge(workspace, staging, history), against=history.champion, key=gate_key(workspace))
+    passed = force or not history.gate.objections
+    if passed and not known:
+        known = _next_number(workspace, history)
+        history.versions[known] = _keep(workspace, staging, chosen, known, history.gate)
+    if passed:
+        history.champion = known
+    history.write(workspace)
     return passed
 
 
-def _assemble(workspace: Workspace) -> Path:
-    chosen, staging = workspace.summary("compare"), workspace.scratch / "staging" / "promote"
+def _assemble(workspace: Workspace, chosen: CompareSummary) -> Path:
+    staging = workspace.scratch / "staging" / "promote"
     shutil.rmtree(staging, ignore_errors=True)
     (staging / "weights").mkdir(parents=True)
-    for kind in _KINDS:
-        exported = workspace.folder(f"export_{kind}", chosen[kind])
+    for kind, variant in chosen.variants.items():
+        exported = workspace.folder(f"export_{kind}", variant)
         shutil.copytree(exported, staging, ignore=shutil.ignore_patterns(MANIFEST), dirs_exist_ok=True)
-        trained = workspace.folder(f"train_{kind}", chosen[kind]) / WEIGHTS
+        trained = workspace.folder(f"train_{kind}", variant) / WEIGHTS
         shutil.copyfile(trained, staging / "weights" / f"train_{kind}.safetensors")
     return staging
 
 
-def _judge(workspace: Workspace, staging: Path, record: dict[str, Any]) -> Verdict:
+def _judge(workspace: Workspace, staging: Path, history: History) -> Verdict:
     settings, candidate = workspace.params().promote, _grader(workspace, staging)
-    if record["champion"] is None:
+    if history.champion is None:
         return judge_first(candidate, _held_out(workspace, SeenPhotos()), settings, workspace.summary("split")["train"])
     champion = _grader(workspace, champion_folder(workspace))
-    photos = _held_out(workspace, seen_by(workspace, [record["champion"]]))
-    known_batches = record["versions"][str(record["champion"])].get("batches", ())
-    return judge(candidate, champion, photos, known_batches, settings)
+    photos = _held_out(workspace, seen_by(workspace, [history.champion]))
+    return judge(candidate, champion, photos, history.versions[history.champion].batches, settings)
 
 
 def _grader(workspace: Workspace, folder: Path) -> Grader:
@@ -83,18 +84,29 @@ def _held_out(workspace: Workspace, seen: SeenPhotos) -> HeldOut:
     return HeldOut(val, test, group_of, truth)
 
 
-def _keep(workspace: Workspace, staging: Path, versions: dict[str, Any], verdict: Verdict) -> int:
-    chosen, models = workspace.summary("compare"), workspace.root / "models"
+def _next_number(workspace: Workspace, history: History) -> int:
     # After checking out an older commit, a later version's folder may still lie here.
-    numbers = [*versions, *(path.stem for path in models.glob("*") if path.stem.isdecimal())]
-    version = 1 + max(map(int, numbers), default=0)
-    ModelCard(version=version, dataset=chosen["dataset"], rules=rules_for(workspace, staging)).write(staging)
-    write_text(staging / MODEL_CARD, model_card(workspace, version, verdict))
-    recipes = [workspace.summary(f"train_{kind}", chosen[kind])["recipe"] for kind in _KINDS]
-    record_training(workspace, {recipe["start_from"] for recipe in recipes if recipe.get("start_from")}, staging)
-    models.mkdir(exist_ok=True)
-    track(workspace, staging.rename(models / str(version)))
-    versions[str(version)] = {key: chosen[key] for key in ("candidate", "detector", "segmenter", "dataset")}
-    versions[str(version)] |= {"seed": workspace.params().split.seed, "batches": workspace.batches()}
-    versions[str(version)]["figures"] = packhouse_figures(chosen)
-    return version
+    on_disk = [int(path.stem) for path in workspace.root.glob("models/*") if path.stem.isdecimal()]
+    return 1 + max([0, *history.versions, *on_disk])
+
+
+def _keep(workspace: Workspace, staging: Path, chosen: CompareSummary, number: int, verdict: Verdict) -> Version:
+    """Complete the model's folder, and move it under `models/`."""
+    ModelCard(version=number, dataset=chosen.dataset, rules=rules_for(workspace, staging)).write(staging)
+    write_text(staging / MODEL_CARD, model_card(workspace, number, verdict))
+    ancestors = set()
+    for kind, variant in chosen.variants.items():
+        if start := workspace.read(TrainingSummary, f"train_{kind}", variant).recipe["start_from"]:
+            ancestors.add(start)
+    record_training(workspace, ancestors, staging)
+    (workspace.root / "models").mkdir(exist_ok=True)
+    track(workspace, staging.rename(workspace.root / "models" / str(number)))
+    return Version(
+        candidate=chosen.candidate,
+        detector=chosen.detector,
+        segmenter=chosen.segmenter,
+        dataset=chosen.dataset,
+        seed=workspace.params().split.seed,
+        batches=workspace.batches(),
+        figures=packhouse_figures(chosen.model_dump()),
+    )

@@ -16,6 +16,7 @@ from tubergrade.workspace.dvc.repository import stop, tools_environment
 from tubergrade.workspace.mlflow.address import PORT_VARIABLE
 from tubergrade.workspace.mlflow.store import Store
 from tubergrade.workspace.params import PARAMS
+from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.workspace import Workspace
 
 HOST = "127.0.0.1"
@@ -24,7 +25,7 @@ _RELOAD = json.dumps({"query": "mutation { reloadWorkspace { __typename } }"})
 
 def serve(workspace: Workspace, dagster_port: int, mlflow_port: int) -> None:
     """Until Ctrl-C. Dagster is reloaded whenever the params or the photos change, so that it shows what is stale."""
-    workspace.sync()
+    Pipeline.synced(workspace)
     os.environ[PORT_VARIABLE] = str(mlflow_port)
     store = Store(workspace.root)
     servers = {"dagster": (dagster_port, ["dev", "--workspace", "workspace.yaml"])}

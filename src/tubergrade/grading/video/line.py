@@ -13,7 +13,7 @@ from tubergrade.core.images import Array, size_of
 from tubergrade.core.parallel import each
 from tubergrade.core.wording import some_of
 from tubergrade.grading.light import Light, sampled_grey
-from tubergrade.grading.lot import Job, Lot, open_lot
+from tubergrade.grading.lot import GradeRequest, Lot, open_lot
 from tubergrade.grading.out_folder import ANNOTATED, claimed
 from tubergrade.grading.pictures import Picture, caption_of, draw_graded
 from tubergrade.grading.summary import BlindSpell, LineSummary, LotSummary
@@ -38,17 +38,17 @@ class _Frame:
     views: list[View]
 
 
-def grade_line(job: Job, source: Source, annotate: bool = False) -> LotSummary:
+def grade_line(request: GradeRequest, source: Source, annotate: bool = False) -> LotSummary:
     """Write the lot's files, and with `annotate` a video of what was found."""
-    job.grader.warm_up(source.size)
+    request.grader.warm_up(source.size)
     belt, footage = Belt(), Footage(1 / source.rate)
     with (
-        claimed(job.out, [ANNOTATED] if annotate else [], source.live),
-        open_lot(job, source.name) as lot,
-        closing(Recorder(job.out / ANNOTATED, source.rate)) as recorder,
+        claimed(request.out, [ANNOTATED] if annotate else [], source.live),
+        open_lot(request, source.name) as lot,
+        closing(Recorder(request.out / ANNOTATED, source.rate)) as recorder,
     ):
         earlier_grey, picture_due = None, 0
-        for frame in _graded_frames(job, source):
+        for frame in _graded_frames(request, source):
             size = size_of(frame.rgb)
             tracks = belt.follow(frame.number, size, frame.views)
             _record(lot, source, belt.gone(frame.number, size))
@@ -68,22 +68,22 @@ def grade_line(job: Job, source: Source, annotate: bool = False) -> LotSummary:
         lot.tally.gaps += _in_words(spells, lot.began if source.live else None)
         if belt.stray_views > _MOST_STRAY * belt.whole_views:
             lot.tally.gaps.append("many tubers could not be followed; slow the belt, or raise the frame rate")
-        if why := _cut_short(source, job.stop.is_set()):
+        if why := _cut_short(source, request.stop.is_set()):
             lot.cut(why)
     return lot.summary()
 
 
-def _graded_frames(job: Job, source: Source) -> Iterable[_Frame]:
+def _graded_frames(request: GradeRequest, source: Source) -> Iterable[_Frame]:
     began = time.monotonic()
 
     def grade(captured: tuple[int, Array]) -> _Frame:
         number, bgr = captured
         seconds = time.monotonic() - began if source.live else number / source.rate
         rgb = cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
-        views = [View.of(tuber, rgb, source.name, number) for tuber in job.grader.grade(rgb, job.confidence)]
+        views = [View.of(tuber, rgb, source.name, number) for tuber in request.grader.grade(rgb, request.confidence)]
         return _Frame(number, seconds, rgb, sampled_grey(rgb), Light.of(rgb), views)
 
-    frames = each(grade, source.frames(job.stop))
+    frames = each(grade, source.frames(request.stop))
     return tqdm(frames, "grade", source.length or None, leave=False, unit=" frames", disable=None)
 
 

@@ -8,11 +8,10 @@ import torch
 from scipy.cluster.vq import kmeans
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torchvision.ops import box_area
 
 from tubergrade.core.images import Array
 from tubergrade.core.samples import Sample
-from tubergrade.models.detection.box_losses import box_loss
+from tubergrade.models.detection.box_losses import box_loss, paired_iou
 from tubergrade.models.detection.heads import Head, Truth, cells_of, corners, scored
 from tubergrade.models.detection.settings import DetectorRecipe
 
@@ -72,7 +71,7 @@ class AnchorHead(Head):
                 labels = F.one_hot(truth.labels[tubers], self.classes).float()
                 classes = classes + F.binary_cross_entropy_with_logits(found[:, 5:], labels)
                 # The plain IoU whatever the box loss, so that choosing one changes nothing else.
-                target.view(-1).scatter_reduce_(0, places, _iou(found[:, :4].detach(), true), "amax")
+                target.view(-1).scatter_reduce_(0, places, paired_iou(found[:, :4].detach(), true), "amax")
             objects = objects + _LEVEL_GAINS[level] * F.binary_cross_entropy_with_logits(cells[..., 4], target)
         return {
             "box_loss": boxes * _BOX_GAIN,
@@ -101,8 +100,3 @@ def assign(truth: Truth, anchors: Tensor, stride: int, height: int, width: int) 
     inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
     places = ((truth.images[tubers] * height + rows) * width + columns) * len(anchors) + fitting
     return tubers.expand_as(places)[inside], places[inside]
-
-
-def _iou(first: Tensor, second: Tensor) -> Tensor:
-    shared = (first[:, 2:].minimum(second[:, 2:]) - first[:, :2].maximum(second[:, :2])).clamp(0).prod(1)
-    return shared / (box_area(first) + box_area(second) - shared)

@@ -1,24 +1,21 @@
-"""The detectors' names and params."""
+"""The detectors' params."""
 
 from importlib.util import find_spec
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.settings import Count, Settings, Share
-from tubergrade.models.recipe import Recipe, known_model
+from tubergrade.models.recipe import Recipe
+from tubergrade.models.registry import Kind
 
-STOCK_PREFIX = "ultralytics:"
 TIMM_DETECTOR, TWO_STAGE = "timm-yolo", "faster-rcnn"
-# The "u" is Ultralytics' anchor-free head; the paper's own YOLOv5s has anchors.
-_PAPER = [f"yolov5s{head}{blocks}" for head in ("", "u") for blocks in ("", "-ca", "-aa", "-ca-aa")]
 _OPTIONAL = ("yolox", "yolov7")
-_STOCK = [f"{family}{scale}" for family in ("yolov5", "yolov8", "yolo11", "yolo12", "yolo26") for scale in "nsmlx"]
-DETECTORS = (TIMM_DETECTOR, *_PAPER, TWO_STAGE, "yolov6", *_OPTIONAL, *(STOCK_PREFIX + name for name in _STOCK))
 
 
 class DetectorRecipe(Recipe):
+    kind: ClassVar[Kind] = "detector"
     min_tuber_size: Annotated[int, Field(ge=0)] = 40  # image_size grows until the median tuber is this many pixels
     images_per_epoch: Count | None = None  # at most; the next epoch goes on with the others
     mosaic: Share = 0.0
@@ -27,11 +24,6 @@ class DetectorRecipe(Recipe):
     class_loss: Annotated[float, Field(gt=0)] = 0.5  # its weight; the box loss has 7.5
     box_loss: Literal["giou", "ciou", "alpha-iou"] = "ciou"
     alpha: Annotated[float, Field(ge=1)] = 3
-
-    @field_validator("model")
-    @classmethod
-    def _known(cls, name: str) -> str:
-        return known_model(name, DETECTORS)
 
 
 class DetectorExport(Settings):

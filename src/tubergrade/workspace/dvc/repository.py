@@ -1,12 +1,14 @@
 """What tubergrade asks of git and DVC: what is stale, to track a folder, and to bring one stage up to date."""
 
+import logging
 import math
 import os
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,12 +17,27 @@ import psutil
 from tubergrade.core.errors import TubergradeError
 from tubergrade.workspace.dvc.dvcfile import address
 from tubergrade.workspace.dvc.recovery import OWNER, lock_copied
-from tubergrade.workspace.graph import PROMOTE, Graph, Stage
+from tubergrade.workspace.graph import Graph
+from tubergrade.workspace.step import Stage
 from tubergrade.workspace.workspace import Workspace
 
 # Set for a stage that an asset runs: where the stage leaves its error.
 ERROR_FILE = "TUBERGRADE_ERROR_FILE"
 AUTHOR = ("-c", "user.name=tubergrade", "-c", "user.email=tubergrade@localhost", "-c", "commit.gpgsign=false")
+
+
+@dataclass(frozen=True)
+class Staleness:
+    """Why a stage is to be run."""
+
+    built: bool = True
+    changed: Sequence[str] = ()  # paths, and files of params with their keys
+    note: str = ""
+
+    def __str__(self) -> str:
+        if not self.built:
+            return "not built"
+        return self.note or f"changed: {', '.join(self.changed)}"
 
 
 @contextmanager
@@ -37,18 +54,23 @@ def repository(root: Path) -> Iterator[Any]:
         raise TubergradeError(f"DVC: {error}") from error
 
 
-def changes(workspace: Workspace, graph: Graph) -> dict[Stage, str]:
-    """The stages that `dvc status` calls changed, and what changed."""
+def dvc_status(workspace: Workspace) -> dict[str, Any]:
     with repository(workspace.root) as repo:
-        status = repo.status()
-    reasons = {own: _reason(workspace, own, status[address(own)]) for own in graph.stages if address(own) in status}
-    if models := _changed_models(status):
-        reasons[Stage(PROMOTE)] = f"changed: {', '.join(models)}"
-    return reasons
+        return repo.status()
+
+
+def changed_stages(workspace: Workspace, graph: Graph, status: dict[str, Any]) -> dict[Stage, Staleness]:
+    """Pick the stages that `dvc status` calls changed, each with what changed."""
+    found = {}
+    for stage in graph.stages:
+        if address(stage) in status:
+            built = workspace.folder(stage.name, stage.item).exists()
+            found[stage] = Staleness(built, _changes_in(status[address(stage)]))
+    return found
 
 
 def has_changed(workspace: Workspace, stage: Stage) -> bool:
-    """Whatever the stages before it have."""
+    """Say whether this stage itself has changed, whatever the stages before it have."""
     with repository(workspace.root) as repo:
         return bool(repo.status([address(stage)]))
 
@@ -57,23 +79,35 @@ def restore_models(workspace: Workspace) -> None:
     """Bring back what was deleted from a version's folder, or edited there."""
     if pointers := [f"models/{path.name}" for path in workspace.root.glob("models/*.dvc")]:
         with repository(workspace.root) as repo:
-            if changed := _changed_models(repo.status(pointers)):
+            if changed := changed_models(repo.status(pointers)):
                 repo.checkout(changed, force=True)
 
 
-def _changed_models(status: dict[str, Any]) -> list[str]:
-    """Only those that DVC's cache can bring back."""
+def changed_models(status: dict[str, Any]) -> list[str]:
+    """List the versions whose files were changed, and that DVC's cache can bring back."""
     return [name for name, how in status.items() if name.startswith("models/") and "not in cache" not in str(how)]
 
 
-def _reason(workspace: Workspace, stage: Stage, entries: list[Any]) -> str:
-    if not workspace.folder(stage.name, stage.item).exists():
-        return "not built"
+def _changes_in(entries: list[Any]) -> list[str]:
     changed = []
     for entry in entries:
-        for paths in entry.values() if isinstance(entry, dict) else [{"its command": ""}]:
+        if not isinstance(entry, dict):
+            changed.append("its command")
+            continue
+        for paths in entry.values():
             changed += [f"{path} ({', '.join(how)})" if isinstance(how, dict) else path for path, how in paths.items()]
-    return f"changed: {', '.join(changed)}"
+    return changed
+
+
+def initialize(root: Path) -> None:
+    """Make the folder a DVC repository, unless it is one, and turn DVC's calls home off."""
+    from dvc.repo import Repo
+
+    if not (root / ".dvc").exists():
+        logging.getLogger("dvc.repo.init").disabled = True  # its advice to commit
+        Repo.init(str(root)).close()
+    with repository(root) as repo, repo.config.edit() as config:
+        config["core"] |= {"analytics": False, "check_update": False}
 
 
 def track(workspace: Workspace, folder: Path) -> None:
@@ -119,7 +153,7 @@ def reproduce(workspace: Workspace, stage: Stage, alone: bool) -> None:
     error_file.unlink(missing_ok=True)
     command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro", address(stage)]
     # The first stage needs the batch's pointer brought up to date.
-    command += ["--single-item"] if alone and stage.step.inputs else []
+    command += ["--single-item"] if alone and stage.step.deps else []
     environment = tools_environment() | {ERROR_FILE: str(error_file), OWNER: str(os.getpid())}
     # Steps report on stderr; stdout has only DVC's advice on git.
     with lock_copied(workspace.root):

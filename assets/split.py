@@ -1,0 +1,63 @@
+"""Training, validation and test photos."""
+
+from tubergrade.assets.convert import convert
+from tubergrade.assets.ingest import ingest
+from tubergrade.datasets.settings import SplitSettings
+from tubergrade.workspace.context import StepContext
+from tubergrade.workspace.outputs import LEDGER, TABLE
+from tubergrade.workspace.step import step
+from tubergrade.workspace.summaries import Check, ConvertSummary, SplitSummary
+
+
+@step(
+    deps=[ingest, convert],
+    params=SplitSettings,
+    checks=["leakage"],
+    warnings=["class_coverage"],
+    keeps=[LEDGER],
+    reads_ancestors=True,
+)
+def split(context: StepContext, settings: SplitSettings) -> SplitSummary:
+    """Assign each photo to training, validation or test. Copies stay together, and no photo ever changes sides."""
+    from tubergrade.core.files import hash_value, write_text
+    from tubergrade.core.images import Array
+    from tubergrade.datasets.groups import leaks
+    from tubergrade.datasets.ingest import read_thumbnails
+    from tubergrade.datasets.ledger import Ledger
+    from tubergrade.datasets.split import assign_sides
+    from tubergrade.datasets.split_files import content_hash, tubers_by_class, write_split
+    from tubergrade.reporting.tables import markdown
+    from tubergrade.workspace.lineage import seen_by
+
+    samples, filtered = context.samples(), set()
+    thumbnails: dict[str, Array] = {}
+    for batch in context.batches:
+        thumbnails |= read_thumbnails(context.folder("ingest", batch))
+    for source in context.inputs:
+        filtered.update(context.summary(source.name, source.item).get("left_out", ()))
+    ledger = Ledger.read(context.root / LEDGER, settings.seed)
+    assignments = assign_sides(samples, thumbnails, ledger, settings, seen_by(context, context.ancestors), filtered)
+    ledger.write(context.root / LEDGER)
+
+    sides = write_split(context.out, samples, assignments, context.root / "data")
+    names = context.read(ConvertSummary, "convert", context.batches[0])
+    table = tubers_by_class(sides, names.classes)
+    write_text(context.out / TABLE, markdown(table))
+    leaked = leaks([(sample, given.side, given.group) for sample, given in zip(samples, assignments, strict=True)])
+    lacking = [f"{row['class']} in {side}" for row in table for side in sides if not row[side]]
+    hashes = {side: content_hash(photos) for side, photos in sides.items()}
+    return SplitSummary(
+        train=len(sides["train"]),
+        val=len(sides["val"]),
+        test=len(sides["test"]),
+        left_out=len(samples) - sum(map(len, sides.values())),
+        groups=len({assignment.group for assignment in assignments}),
+        dataset=hash_value([hashes, names.classes, names.defects]),
+        test_set=hashes["test"],
+        classes=names.classes,
+        defects=names.defects,
+        checks={
+            "leakage": Check(not leaked, f"Trained on and also held out: {', '.join(leaked[:20]) or 'nothing'}"),
+            "class_coverage": Check(not lacking, f"Classes with no tuber: {', '.join(lacking) or 'none'}"),
+        },
+    )

@@ -1,0 +1,45 @@
+"""The files of a split: each photo's assignment, and the samples of each side."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from tubergrade.core.files import hash_file, hash_value, write_json
+from tubergrade.core.samples import SPLITS, Sample, write_samples
+from tubergrade.datasets.split import ASSIGNMENTS, Assignment
+
+
+def write_split(
+    out: Path, samples: Sequence[Sample], assignments: Sequence[Assignment], data: Path
+) -> dict[str, list[Sample]]:
+    """Write them with paths relative to the workspace's `data` folder. Returns the samples of each side."""
+    assigned = list(zip(samples, assignments, strict=True))
+    write_json(out / ASSIGNMENTS, {sample.name: asdict(assignment) for sample, assignment in assigned})
+    sides = {}
+    for side in SPLITS:
+        sides[side] = [sample for sample, assignment in assigned if assignment.side == side]
+        (out / side).mkdir()
+        write_samples(out / side, (_relative(sample, data) for sample in sides[side]))
+    return sides
+
+
+def tubers_by_class(sides: Mapping[str, Sequence[Sample]], classes: Sequence[str]) -> list[dict[str, object]]:
+    counts = {
+        side: Counter(tuber.label for photo in photos for tuber in photo.tubers) for side, photos in sides.items()
+    }
+    return [{"class": name, **{side: counts[side][name] for side in sides}} for name in classes]
+
+
+def content_hash(samples: Sequence[Sample]) -> str:
+    """Hash the pixels and the labels alone, since renaming a file does not make another dataset."""
+    hashes = []
+    for sample in samples:
+        tubers = [vars(tuber) for tuber in sample.tubers]
+        hashes.append(hash_value([sample.pixels, tubers, sample.mask and hash_file(sample.mask)]))
+    return hash_value(sorted(hashes))
+
+
+def _relative(sample: Sample, data: Path) -> Sample:
+    mask = sample.mask and Path("../..", sample.mask.relative_to(data))
+    return replace(sample, image=Path(sample.name), mask=mask)

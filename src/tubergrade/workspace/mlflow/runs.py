@@ -1,0 +1,112 @@
+"""What stages put into MLflow. It reads their outputs alone, and doing it twice changes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tubergrade.core.files import hash_value, read_json
+from tubergrade.evaluation.figure import packhouse_figures
+from tubergrade.workspace.dvc.repository import commit_of
+from tubergrade.workspace.outputs import MANIFEST, METRICS, TABLE, Outputs
+from tubergrade.workspace.step import Stage
+from tubergrade.workspace.summaries import CompareSummary, EvaluationSummary, SplitSummary, TrainingSummary
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
+
+    from tubergrade.workspace.mlflow.store import Store
+
+NOTE, NOTE_LENGTH = "mlflow.note.content", 5000  # characters, in some databases
+Metric = tuple[str, float, int]  # its name, its value and its step
+_AUDIT = "audit.html"
+
+
+def publish_dataset(store: Store, outputs: Outputs, stage: Stage) -> str:
+    """Give the dataset a run, with its counts and its audit. Returns the audit's page."""
+    split, version = outputs.read(SplitSummary, "split"), str(outputs.version("audit"))
+    run = store.run("tubergrade-datasets", split.dataset[:8], split.dataset)
+    if run.data.tags.get("tubergrade.audit") != version:
+        figures = split.model_dump() | outputs.summary("audit")
+        counts = [(key, value, 0) for key, value in figures.items() if isinstance(value, int)]
+        tags = {"dataset": split.dataset, "test_set": split.test_set, **commit_tags(outputs)}
+        store.log(run, {}, counts, [outputs.folder("audit") / _AUDIT], tags | {"tubergrade.audit": version})
+    return store.link(run, _AUDIT)
+
+
+def publish_training(store: Store, outputs: Outputs, stage: Stage) -> str:
+    """Give a variant a run, with its recipe, its curves and its weights."""
+    return store.link(_training_run(store, outputs, stage))
+
+
+def publish_evaluation(store: Store, outputs: Outputs, stage: Stage) -> str:
+    """Add a variant's scores, its plots and its exported model to its run."""
+    run, version = _training_run(store, outputs, stage), str(outputs.version(stage.name, stage.item))
+    if run.data.tags.get("tubergrade.evaluation") != version:
+        folder, summary = (
+            outputs.folder(stage.name, stage.item),
+            outputs.read(EvaluationSummary, stage.name, stage.item),
+        )
+        files = [*files_in(folder), *files_in(outputs.folder(f"export_{stage.step.each}", stage.item))]
+        tags = {
+            "dataset": summary.dataset,
+            "test_set": summary.test_set,
+            NOTE: f"[The dataset's audit]({publish_dataset(store, outputs, stage)})",
+            "tubergrade.evaluation": version,
+        }
+        store.log(run, {}, score_metrics(folder), files, tags)
+    return store.link(run)
+
+
+def publish_comparison(store: Store, outputs: Outputs, stage: Stage) -> str:
+    """Give the best pair of variants a run, with what a packhouse cares about."""
+    chosen, version = outputs.read(CompareSummary, stage.name), str(outputs.version(stage.name))
+    run = store.run("tubergrade-comparisons", f"{chosen.detector}+{chosen.segmenter}-{version[:6]}", version)
+    if "candidate" not in run.data.tags:
+        folder = outputs.folder(stage.name)
+        metrics = [(key, value, 0) for key, value in packhouse_figures(chosen.model_dump()).items()]
+        tags = {**chosen.variants, "candidate": chosen.candidate, "dataset": chosen.dataset}
+        tags[NOTE] = (folder / TABLE).read_text("utf-8")[:NOTE_LENGTH]
+        store.log(run, {}, metrics, files_in(folder), commit_tags(outputs) | tags)
+    return store.link(run)
+
+
+def files_in(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if path.name != MANIFEST]
+
+
+def curve_metrics(outputs: Outputs, step: str, item: str) -> Iterator[Metric]:
+    curve = outputs.curve(step, item)
+    epochs = curve.pop("epoch")
+    for name, values in curve.items():
+        for epoch, value in zip(epochs, values, strict=True):
+            yield name, value, int(epoch)
+
+
+def score_metrics(folder: Path) -> Iterator[Metric]:
+    """Name an evaluation's figures. `val_` belongs to the curves, so the exported model's are `exported_val_`."""
+    scores = read_json(folder / METRICS)
+    val, test = scores.pop("val"), scores.pop("test")
+    val.pop("classes", None)
+    groups = {f"test_by_class/{label}/": figures for label, figures in test.pop("classes", {}).items()}
+    for prefix, figures in {"exported_val_": val, "test_": test, **groups, "": scores}.items():
+        for name, value in figures.items():
+            yield prefix + name, value, 0
+
+
+def commit_tags(outputs: Outputs) -> dict[str, str]:
+    commit, edited = commit_of(outputs.root)
+    return {"mlflow.source.git.commit": commit, "uncommitted_changes": str(edited).lower()}
+
+
+def _training_run(store: Store, outputs: Outputs, stage: Stage) -> Run:
+    kind, variant = stage.step.each, stage.item
+    step = f"train_{kind}"
+    key = hash_value([variant, outputs.version(step, variant)])
+    run = store.run(f"tubergrade-{kind}s", f"{variant}-{key[:6]}", key)
+    if "variant" not in run.data.tags:
+        recipe = outputs.read(TrainingSummary, step, variant).recipe
+        files, tags = files_in(outputs.folder(step, variant)), commit_tags(outputs) | {"variant": variant}
+        store.log(run, recipe, curve_metrics(outputs, step, variant), files, tags)
+    return run
