@@ -36,7 +36,7 @@ def limit(share):
         ("share * 2", "2 * share", True),
         ("share * 2", "share * 2.0", True),
         ("a row", "another row", True),
-        ("    print(\"a row", "    table.clear()\n    print(\"a row", True),
+        ('    print("a row', '    table.clear()\n    print("a row', True),
     ],
 )
 def test_only_logic_counts(before, after, matters):

@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing, suppress
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import hash_file
 from tubergrade.workspace.dvc.repository import stop, tools_environment
+from tubergrade.workspace.extensions import EXTENSIONS
 from tubergrade.workspace.mlflow.address import PORT_VARIABLE
 from tubergrade.workspace.mlflow.store import Store
 from tubergrade.workspace.params import PARAMS
@@ -24,7 +25,7 @@ _RELOAD = json.dumps({"query": "mutation { reloadWorkspace { __typename } }"})
 
 
 def serve(workspace: Workspace, dagster_port: int, mlflow_port: int) -> None:
-    """Until Ctrl-C. Dagster is reloaded whenever the params or the photos change, so that it shows what is stale."""
+    """Serve until Ctrl-C. Dagster is reloaded when params, extensions or photos change, so it shows what is stale."""
     Pipeline.synced(workspace)
     os.environ[PORT_VARIABLE] = str(mlflow_port)
     store = Store(workspace.root)
@@ -60,7 +61,8 @@ def serve(workspace: Workspace, dagster_port: int, mlflow_port: int) -> None:
 def _inputs(workspace: Workspace) -> list[str]:
     """Empty in the moment that an editor replaces a file."""
     with suppress(OSError):
-        return [hash_file(workspace.root / PARAMS), workspace.raw_state()]
+        files = [workspace.root / PARAMS, *sorted(workspace.root.glob(f"{EXTENSIONS}/*.py"))]
+        return [*map(hash_file, files), workspace.raw_state()]
     return []
 
 
