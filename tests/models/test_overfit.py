@@ -11,9 +11,9 @@ from tubergrade.core.geometry import trace
 from tubergrade.core.images import write_image
 from tubergrade.core.samples import Sample, Tuber
 from tubergrade.models.detection.settings import DetectorRecipe
-from tubergrade.models.detection.ultralytics_adapter import trainer as detection
-from tubergrade.models.segmentation import trainer as segmentation
 from tubergrade.models.segmentation.settings import SegmenterRecipe
+from tubergrade.training import detector as detection
+from tubergrade.training import segmenter as segmentation
 from tubergrade.training.checkpoints import finish
 
 pytestmark = pytest.mark.overfit

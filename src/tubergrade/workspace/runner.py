@@ -4,6 +4,7 @@ import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import hash_file, hash_value, write_json
@@ -120,4 +121,10 @@ def _write_manifest(context: StepContext, summary: Summary) -> None:
     unknown = [name for name in written if name not in context.hashes]
     context.hashes.update(zip(unknown, each(hash_file, [context.out / name for name in unknown]), strict=True))
     files = {name: context.hashes[name] for name in sorted(written)}
-    write_json(context.out / MANIFEST, {"summary": summary.model_dump(mode="json"), "files": files})
+    figures = summary.model_dump(mode="json", fallback=_plain)
+    write_json(context.out / MANIFEST, {"summary": figures, "files": files})
+
+
+def _plain(figure: Any) -> Any:
+    """A NumPy number or array, as JSON can hold it."""
+    return figure.tolist() if hasattr(figure, "tolist") else str(figure)

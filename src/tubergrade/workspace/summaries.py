@@ -1,9 +1,9 @@
 """What each step reports. A summary is kept in its output's manifest, and shown on its asset."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, Field
+from pydantic.dataclasses import dataclass
 
 
 @dataclass(frozen=True)
