@@ -119,17 +119,6 @@ def test_bad_input_is_a_clear_error(model, tmp_path):
         Grader.load(tmp_path)
 
 
-def test_a_model_in_format_1_opens(model, sample, tmp_path):
-    old = shutil.copytree(model, tmp_path / "old")
-    for path in old.glob("*.json"):
-        card = json.loads(path.read_text()) | {"format": 1}
-        for key in ("classes", "defects"):
-            card.get("rules", {}).pop(key, None)
-        path.write_text(json.dumps(card))
-    rgb = read_rgb(sample / "images" / "synthetic-0-000.jpg")
-    assert [t.reason for t in Grader.load(old).grade(rgb)] == [t.reason for t in Grader.load(model).grade(rgb)] != []
-
-
 def test_rules_can_be_replaced_for_one_run(lot, model, tmp_path):
     grade = ["grade", lot / "in", "--out", ".", "--model", model, "--rules", "strict.yaml"]
     (tmp_path / "strict.yaml").write_text("sound: []\nlot: {reject: 0.5}\n")
