@@ -28,7 +28,7 @@ def run(scratch: Path) -> Rows:
             "champion's version": record["champion"],
             "objections": len(record["gate"]["objections"]),
         }
-        rows += [{"batch": name, **row, **outcome} for row in record["gate"]["table"] if row["figure"][:7] == "overall"]
+        rows += [{"batch": name, **row, **outcome} for row in record["gate"]["table"] if "overall" in row["figure"]]
     return rows
 
 

@@ -29,6 +29,7 @@ def post(port, *files):
         return json.load(response)["predictions"]
 
 
+@pytest.mark.slow
 def test_mlflow_gives_the_command_lines_tubers_under_the_rules_of_today(workspace, sample, tmp_path, monkeypatch):
     photos = sorted((sample / "images").iterdir())[:2]
     assert "up to date" in tubergrade(workspace, "run", "--set=grade.mm_per_pixel=0.5")

@@ -27,6 +27,7 @@ def root(tmp_path):
     return tmp_path / "w"
 
 
+@pytest.mark.slow
 def test_a_second_batch_leaves_the_first_alone(root, tmp_path):
     tubergrade(root, "run", "split")
     before = json.loads((root / "data/split/assignments.json").read_text())
@@ -50,6 +51,7 @@ def test_a_second_batch_leaves_the_first_alone(root, tmp_path):
     assert all((tmp_path / "coco" / image["file_name"]).is_file() for image in images)
 
 
+@pytest.mark.slow
 def test_a_faulty_batch_blocks_training_through_every_door(root):
     raw = write(root / "data/raw/day1", {"0.jpg": b"", "1.jpg": b""})
     hashes = {path: hash_file(path) for path in raw.iterdir()}
@@ -74,6 +76,7 @@ def test_params_edited_during_a_step_record_nothing(root, monkeypatch):
     assert not (root / "data/convert/day1").exists()
 
 
+@pytest.mark.slow
 def test_the_audit_shows_what_is_wrong(tmp_path, page):
     escaped = HOSTILE.replace("<", "&lt;")
     files = {"twin.jpg": photo(0), "twin.xml": voc((escaped, BOX)), "<i>.jpg": photo(20), "turned.txt": ""}

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import pytest
 from builders import write
-from commands import call, stages_run, tubergrade
+from commands import call, run_here, stages_run, tubergrade
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.pipelines.build import build_definitions
@@ -54,6 +54,14 @@ def test_a_step_is_an_asset_and_its_code_is_hashed(tmp_path):
     assert {key.path[0] for key in assets.get(split).parent_keys} == {"ingest", "convert", "blur_filter"}
 
 
+def test_a_summary_keeps_numpy_figures_as_plain_numbers(workspace):
+    source = "import numpy\n@step(deps=[split])\ndef count(context):\n    return Summary(share=numpy.float32(0.5))"
+    write(workspace, {"extensions/count.py": HEAD + source})
+    run_here(Workspace(workspace), "count")
+    assert Workspace(workspace).summary("count")["share"] == 0.5
+
+
+@pytest.mark.slow
 def test_a_registered_model_is_trained_and_grading_never_imports_it(workspace, sample, tmp_path):
     write(workspace, {"extensions/linknet.py": LINKNET})
     variant = "train_segmenter.link={model: linknet, image_size: 64, epochs: 1, tubers_per_epoch: 16}"

@@ -81,6 +81,7 @@ def test_changing_one_detector_reruns_it_and_what_follows(workspace):
     assert tubergrade(workspace, "run") == UP_TO_DATE
 
 
+@pytest.mark.slow
 def test_a_fresh_clone_grades_and_trains_nothing(workspace, tmp_path, sample):
     call(workspace, "dvc", "remote", "add", "--default", "store", tmp_path / "remote")
     call(workspace, "dvc", "push")
@@ -101,6 +102,7 @@ def test_a_fresh_clone_grades_and_trains_nothing(workspace, tmp_path, sample):
     assert not call(clone, "git", "status", "--porcelain")
 
 
+@pytest.mark.slow
 def test_a_deleted_output_comes_back_and_a_rerun_gives_the_same_bytes(workspace):
     manifest = (workspace / "data/augment/manifest.json").read_bytes()
     for step in ("augment", "train_detector"):

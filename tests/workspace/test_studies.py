@@ -25,6 +25,7 @@ def table(workspace, name):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 def test_a_study_is_cached_shown_and_published_and_leaves_the_champion_alone(workspace):
     kept = {name: (workspace / name).read_bytes() for name in ("champion.json", "dvc.lock", "dvc.yaml")}
     printed = tubergrade(workspace, "study", "box-loss", TINY, "--set=variants={ciou: null}")

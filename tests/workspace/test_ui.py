@@ -50,6 +50,7 @@ def test_a_dropped_batch_is_trained_on_and_judged_by_the_daemon(workspace, serve
         assert [run.job_name for run in started] == ["train", "prepare_batch"]
 
 
+@pytest.mark.slow
 def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
     ui, dagster, mlflow = served
     family = psutil.Process(ui.pid).children(recursive=True)

@@ -93,7 +93,8 @@ def test_a_batch_that_is_unlike_the_training_photos_is_named():
     assert dark.startswith("dark has a brightness of 49.5") and rotten.startswith("rotten is 100% rot")
 
 
-@pytest.mark.parametrize("step", ["train_detector", pytest.param("train_segmenter", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("step", ["train_detector", "train_segmenter"])
 def test_a_killed_training_leaves_no_process_and_goes_on_to_the_same_weights(workspace, step):
     before = Workspace(workspace).version(step, "small")
     for name in (f"data/{step}", ".dvc/cache/runs"):
@@ -131,6 +132,7 @@ def test_a_loss_that_is_no_number_fails_clearly_and_promotes_nothing(workspace):
     assert (workspace / "champion.json").read_bytes() == champion
 
 
+@pytest.mark.slow
 def test_an_edited_champion_comes_back_and_one_from_before_the_gate_is_held_to_the_budget(workspace):
     (workspace / "models/1/detector.onnx").write_bytes(b"edited")
     assert not stages_run(tubergrade(workspace, "run")) and "up to date" in call(workspace, "dvc", "status")

@@ -43,7 +43,8 @@ def judge_first(candidate: Grader, photos: HeldOut, settings: GateSettings, trai
 def judge(
     candidate: Grader, champion: Grader, photos: HeldOut, known_batches: Collection[str], settings: GateSettings
 ) -> Verdict:
-    if obstacles := [*_renamed(champion, photos.truth), *_nothing_new(photos)]:
+    renamed = dict.fromkeys(_renamed(champion, photos.truth))  # a class and a defect may share a name
+    if obstacles := [*renamed, *_nothing_new(photos)]:
         return Verdict(obstacles, [])
     new, old = (ModelScores(model, photos.val, photos.truth) for model in (candidate, champion))
     groups = np.array([photos.group_of[sample.name] for sample in photos.val])

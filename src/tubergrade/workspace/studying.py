@@ -6,6 +6,7 @@ from operator import attrgetter
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import read_json
 from tubergrade.core.samples import Sample
+from tubergrade.core.wording import counted
 from tubergrade.datasets.split import ASSIGNMENTS
 from tubergrade.studies.catalogue import STUDIES
 from tubergrade.studies.detectors import compare_detectors
@@ -76,9 +77,11 @@ def _method(photos: int, settings: StudySettings, first: Training) -> str:
     )
     warning = "" if settings.full else " This is the small budget: rank large models only from `--full`, on a GPU."
     recipe = first.recipe.model_dump()
-    most = recipe.get("images_per_epoch") or recipe.get("tubers_per_epoch")
+    length = counted(recipe["epochs"], "epoch")
+    if most := recipe.get("images_per_epoch") or recipe.get("tubers_per_epoch"):
+        length += f" of at most {counted(most, 'image')}"
     return (
-        f"Trained for {recipe['epochs']} epochs{f' of at most {most} images' * bool(most)} at {recipe['image_size']} "
-        f"pixels, and scored on {photos} test photos.{warning} "
+        f"Trained for {length} at {recipe['image_size']} pixels, "
+        f"and scored on {counted(photos, 'test photo')}.{warning} "
         f"In brackets are 95% bootstrap intervals, over groups of photos {seeds}."
     )
