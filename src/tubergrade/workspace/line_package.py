@@ -16,6 +16,7 @@ _SHIPPED = ("cli", "core", "datasets", "grading", "inference", "matting", "repor
 _LIBRARIES = (
     "filelock",
     "jinja2",
+    "lap",
     "lxml",
     "numpy",
     "opencv-python-headless",
@@ -25,9 +26,7 @@ _LIBRARIES = (
     "pycocotools",
     "pydantic",
     "ruamel.yaml",
-    "scipy",
     "tqdm",
-    "trackpy",
 )
 _NAME = "tubergrade-grader"
 _PROJECT = """\

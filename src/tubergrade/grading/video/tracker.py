@@ -1,12 +1,11 @@
-"""Follow tubers from frame to frame. Trackpy links them, told where the belt will have carried each one."""
+"""Follow tubers from frame to frame. Each is looked for where the belt will have carried it."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from trackpy.linking import Linker
+from lap import lapjv
 
 from tubergrade.core.geometry import area, overlap
 from tubergrade.core.images import Array, Size
@@ -19,10 +18,9 @@ _FEWEST = 3  # views
 _WITNESSES = 3
 _RECENT = 50  # whole views, which give the usual size
 _SAME = 0.6  # of the smaller of two boxes; on a belt, tubers do not lie on one another
-_NOWHERE = 1e9
 
 
-@dataclass
+@dataclass(eq=False)
 class Track:
     first: View
     last: View
@@ -45,9 +43,7 @@ class Track:
 
 class Belt:
     def __init__(self) -> None:
-        self._linker = Linker(1, memory=_MEMORY, predictor=self._predict, link_strategy="recursive")
-        self._linker.init_level(np.empty((0, 2)), -1)
-        self._tracks: dict[int, Track] = {}
+        self._tracks: list[Track] = []
         self._sizes: deque[Array] = deque(maxlen=_RECENT)
         self._usual = np.ones(2)  # a whole box's width and height
         self._velocity = np.zeros(2)  # pixels a frame
@@ -58,14 +54,18 @@ class Belt:
         """The tracks of the tubers in sight. The views come surest first."""
         views = _distinct(views)
         places = self._places(views, size)
-        self._linker.search_range = _REACH * self._usual.min()
-        self._linker.next_level(places, frame)
-        for track in self._tracks.values():
+        links = self._links(frame, places)
+        for track in self._tracks:
             track.unseen += 1
         tracks, moves = [], []
-        for key, view, place in zip(self._linker.particle_ids, views, places, strict=True):
-            tracks.append(track := self._tracks.setdefault(key, Track(view, view, place, place)))
-            moves += [(place - track.place) / (frame - (track.last.frame or 0))] if track.seen else []
+        for position, (view, place) in enumerate(zip(views, places, strict=True)):
+            if position in links:
+                track = links[position]
+                moves.append((place - track.place) / (frame - (track.last.frame or 0)))
+            else:
+                track = Track(view, view, place, place)
+                self._tracks.append(track)
+            tracks.append(track)
             (track.cut if view.tuber.cut else track.whole).add(view)
             track.last, track.place, track.unseen = view, place, 0
             self.whole_views += not view.tuber.cut
@@ -83,13 +83,23 @@ class Belt:
             outside = abs(2 * self._expected(track, frame) - size) > np.add(size, self._usual)
             return track.unseen > _MEMORY or (track.unseen > 0 and bool(outside.any()))
 
-        return self._close([key for key, track in self._tracks.items() if has_left(track)])
+        return self._close([track for track in self._tracks if has_left(track)])
 
     def rest(self) -> list[Track]:
         """The tubers that are still in sight at the end."""
-        for track in self._tracks.values():
+        for track in self._tracks:
             self._count(track)
-        return self._close(list(self._tracks))
+        return self._close(self._tracks)
+
+    def _links(self, frame: int, places: Array) -> dict[int, Track]:
+        """Match places, by their position, with tracks, so that the squared distances add up to the least."""
+        if not self._tracks or not len(places):
+            return {}
+        expected = np.array([self._expected(track, frame) for track in self._tracks])
+        squared_distances = np.square(places[:, None] - expected).sum(2)
+        reach = _REACH * self._usual.min()
+        _, matches, _ = lapjv(squared_distances, extend_cost=True, cost_limit=reach**2)
+        return {position: self._tracks[match] for position, match in enumerate(matches) if match >= 0}
 
     def _places(self, views: Sequence[View], size: Size) -> Array:
         """Centres. A cut box is first grown to the usual size, so that it moves at the belt's speed."""
@@ -106,18 +116,13 @@ class Belt:
         if track.number is None and track.seen >= _FEWEST:
             self.tubers = track.number = self.tubers + 1
 
-    def _close(self, keys: Iterable[int]) -> list[Track]:
-        tracks = [self._tracks.pop(key) for key in keys]
+    def _close(self, tracks: list[Track]) -> list[Track]:
+        self._tracks = [track for track in self._tracks if track not in tracks]
         self.stray_views += sum(track.whole.count for track in tracks if not track.number)
         return [track for track in tracks if track.number]
 
     def _expected(self, track: Track, frame: int) -> Array:
         return track.place + self._velocity * (frame - (track.last.frame or 0))
-
-    def _predict(self, frame: int, points: Iterable[Any]) -> list[Array]:
-        """Trackpy still remembers a tuber that has left, and must not give its name to the next."""
-        tracks = (self._tracks.get(point.track.id) for point in points)
-        return [self._expected(track, frame) if track else np.full(2, _NOWHERE) for track in tracks]
 
 
 def _distinct(views: Sequence[View]) -> list[View]:
