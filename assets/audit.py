@@ -32,7 +32,7 @@ def audit(context: StepContext) -> Summary:
     copies = read_samples(context.folder("augment", "train"), context.folder("augment", "train"), limit=15)
     counts = write_audit(context.out / AUDIT, batches, assignments, copies, context.summary("split"))
 
-    trained_on = {name for name, assignment in assignments.items() if assignment.side == "train"}
+    trained_on = {name for name, assignment in assignments.items() if assignment.split == "train"}
     found = list(drifts(batches, trained_on))
     drift = Check(not found, f"Unlike the training photos: {'; '.join(found) or 'no batch'}")
     return Summary(**counts, checks={"drift": drift})

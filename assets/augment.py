@@ -15,11 +15,11 @@ def augment(context: StepContext, settings: AugmentSettings) -> AugmentSummary:
     from tubergrade.core.samples import read_samples
     from tubergrade.datasets.training_images import ImageWriter
     from tubergrade.reporting.drawing import sheet_of_samples
-    from tubergrade.workspace.datasets import side_of
+    from tubergrade.workspace.datasets import read_split
 
     writer = ImageWriter(settings, context.out, context.folder("augment"), context.cache, context.remember)
-    train = writer.write("train", side_of(context, "train"))
-    val = writer.write("val", side_of(context, "val"))
+    train = writer.write("train", read_split(context, "train"))
+    val = writer.write("val", read_split(context, "val"))
     context.hashes.update(writer.finish())
 
     names = context.read(SplitSummary, "split")

@@ -20,9 +20,9 @@ from tubergrade.workspace.summaries import EvaluationSummary
 def evaluate_detector(context: StepContext) -> EvaluationSummary:
     """Score an exported detector on the validation and the test photos, and show its worst mistakes."""
     from tubergrade.evaluation.detector_report import evaluate
-    from tubergrade.workspace.datasets import side_of
+    from tubergrade.workspace.datasets import read_split
     from tubergrade.workspace.evaluations import record_evaluation
 
-    val, test = side_of(context, "val"), side_of(context, "test")
+    val, test = read_split(context, "val"), read_split(context, "test")
     evaluation = evaluate(context.folder("export_detector", context.item), val, test, context.out)
     return record_evaluation(context, "export_detector", evaluation)

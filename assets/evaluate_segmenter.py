@@ -21,9 +21,9 @@ from tubergrade.workspace.summaries import EvaluationSummary
 def evaluate_segmenter(context: StepContext) -> EvaluationSummary:
     """Score an exported segmenter in the labelled boxes, and show its worst mistakes."""
     from tubergrade.evaluation.segmenter_report import evaluate
-    from tubergrade.workspace.datasets import outlined_sides
+    from tubergrade.workspace.datasets import outlined_held_out
     from tubergrade.workspace.evaluations import record_evaluation
 
-    val, test = outlined_sides(context, context.batches)
+    val, test = outlined_held_out(context, context.batches)
     evaluation = evaluate(context.folder("export_segmenter", context.item), val, test, context.out)
     return record_evaluation(context, "export_segmenter", evaluation)

@@ -20,15 +20,15 @@ from tubergrade.workspace.summaries import Check, ExportSummary, TrainingSummary
 def export_detector(context: StepContext, settings: DetectorExport) -> ExportSummary:
     """Export a detector as ONNX, in INT8 if that costs little, and choose its threshold on validation."""
     from tubergrade.training.detector_export import export
-    from tubergrade.workspace.datasets import side_of
+    from tubergrade.workspace.datasets import read_split
 
     trained = context.read(TrainingSummary, "train_detector", context.item)
     exported = export(
         recipe=DetectorRecipe(**trained.recipe),
         classes=trained.classes,
         weights=context.folder("train_detector", context.item) / WEIGHTS,
-        train=side_of(context, "train"),
-        val=side_of(context, "val"),
+        train=read_split(context, "train"),
+        val=read_split(context, "val"),
         allow_int8=settings.int8,
         out=context.out,
     )

@@ -13,14 +13,14 @@ from tubergrade.workspace.summaries import Check, ExportSummary, TrainingSummary
 def export_segmenter(context: StepContext) -> ExportSummary:
     """Export a segmenter as ONNX, and choose its threshold for defects on validation."""
     from tubergrade.training.segmenter_export import export
-    from tubergrade.workspace.datasets import side_of
+    from tubergrade.workspace.datasets import read_split
 
     trained = context.read(TrainingSummary, "train_segmenter", context.item)
     exported = export(
         recipe=SegmenterRecipe(**trained.recipe),
         defects=trained.defects,
         weights=context.folder("train_segmenter", context.item) / WEIGHTS,
-        val=side_of(context, "val"),
+        val=read_split(context, "val"),
         out=context.out,
     )
     checks = {"same_as_trained": Check(*exported.parity)}

@@ -18,13 +18,13 @@ from tubergrade.workspace.summaries import Check, ConvertSummary, SplitSummary
     reads_ancestors=True,
 )
 def split(context: StepContext, settings: SplitSettings) -> SplitSummary:
-    """Assign each photo to training, validation or test. Copies stay together, and no photo ever changes sides."""
+    """Assign each photo to training, validation or test. Copies stay together, and no photo ever moves."""
     from tubergrade.core.files import hash_value, write_text
     from tubergrade.core.images import Array
     from tubergrade.datasets.groups import leaks
     from tubergrade.datasets.ingest import read_thumbnails
     from tubergrade.datasets.ledger import Ledger
-    from tubergrade.datasets.split import assign_sides
+    from tubergrade.datasets.split import assign_splits
     from tubergrade.datasets.split_files import content_hash, tubers_by_class, write_split
     from tubergrade.reporting.tables import markdown
     from tubergrade.workspace.lineage import seen_by
@@ -36,21 +36,21 @@ def split(context: StepContext, settings: SplitSettings) -> SplitSummary:
     for source in context.inputs:
         filtered.update(context.summary(source.name, source.item).get("left_out", ()))
     ledger = Ledger.read(context.root / LEDGER, settings.seed)
-    assignments = assign_sides(samples, thumbnails, ledger, settings, seen_by(context, context.ancestors), filtered)
+    assignments = assign_splits(samples, thumbnails, ledger, settings, seen_by(context, context.ancestors), filtered)
     ledger.write(context.root / LEDGER)
 
-    sides = write_split(context.out, samples, assignments, context.root / "data")
+    splits = write_split(context.out, samples, assignments, context.root / "data")
     names = context.read(ConvertSummary, "convert", context.batches[0])
-    table = tubers_by_class(sides, names.classes)
+    table = tubers_by_class(splits, names.classes)
     write_text(context.out / TABLE, markdown(table))
-    leaked = leaks([(sample, given.side, given.group) for sample, given in zip(samples, assignments, strict=True)])
-    lacking = [f"{row['class']} in {side}" for row in table for side in sides if not row[side]]
-    hashes = {side: content_hash(photos) for side, photos in sides.items()}
+    leaked = leaks([(sample, given.split, given.group) for sample, given in zip(samples, assignments, strict=True)])
+    lacking = [f"{row['class']} in {name}" for row in table for name in splits if not row[name]]
+    hashes = {name: content_hash(photos) for name, photos in splits.items()}
     return SplitSummary(
-        train=len(sides["train"]),
-        val=len(sides["val"]),
-        test=len(sides["test"]),
-        left_out=len(samples) - sum(map(len, sides.values())),
+        train=len(splits["train"]),
+        val=len(splits["val"]),
+        test=len(splits["test"]),
+        left_out=len(samples) - sum(map(len, splits.values())),
         groups=len({assignment.group for assignment in assignments}),
         dataset=hash_value([hashes, names.classes, names.defects]),
         test_set=hashes["test"],

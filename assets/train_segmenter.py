@@ -29,8 +29,8 @@ def train_segmenter(context: StepContext, recipe: SegmenterRecipe) -> TrainingSu
 
     originals = matted(context, context.batches)
     samples = {}
-    for side, copies in trainer_images(context).items():
-        samples[side] = [with_outlines(copy, originals[copy.name]) for copy in copies]
+    for split, copies in trainer_images(context).items():
+        samples[split] = [with_outlines(copy, originals[copy.name]) for copy in copies]
 
     # A network that never saw a defect would answer 0% for every tuber.
     defects = []

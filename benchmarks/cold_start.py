@@ -15,5 +15,9 @@ def run(scratch: Path) -> Rows:
         "yolo predict": ("yolo", "predict", "model=yolo11n.pt", "source=a.jpg", "save=False"),
         "tubergrade grade": ("tubergrade", "grade", "a.jpg", "--out", "out", "--model", model(scratch)),
     }
-    times = side_by_side({name: partial(call, *own, folder=scratch) for name, own in commands.items()}, rounds=5)
-    return [{"what": name, "seconds": own, "speed": times["yolo predict"] / own} for name, own in times.items()]
+    times = side_by_side(
+        {name: partial(call, *command, folder=scratch) for name, command in commands.items()}, rounds=5
+    )
+    return [
+        {"what": name, "seconds": seconds, "speed": times["yolo predict"] / seconds} for name, seconds in times.items()
+    ]

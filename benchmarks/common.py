@@ -22,12 +22,12 @@ def side_by_side(work: Mapping[str, Callable[[], object]], rounds: int, repeats:
     """Median seconds. The contestants take turns, so that a drifting machine treats them alike."""
     times: dict[str, list[float]] = {name: [] for name in work}
     for _ in range(rounds):
-        for name, own in work.items():
+        for name, contestant in work.items():
             for _ in range(repeats):
                 start = perf_counter()
-                own()
+                contestant()
                 times[name].append(perf_counter() - start)
-    return {name: median(own) for name, own in times.items()}
+    return {name: median(seconds) for name, seconds in times.items()}
 
 
 def call(*command: object, folder: Path | None = None) -> int:

@@ -77,7 +77,7 @@ def kill(workspace: Workspace, step: str, delay: float, rng: random.Random) -> t
     time.sleep(delay)
     if struck := process.poll() is None:
         with suppress(psutil.NoSuchProcess, ProcessLookupError):
-            family = [own := psutil.Process(process.pid), *own.children(recursive=True)]
+            family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
             family = [member for member in family if "watch_orphans" not in " ".join(member.cmdline())]
             os.killpg(process.pid, signal.SIGKILL) if rng.random() < 0.5 else rng.choice(family).kill()
     process.communicate()
@@ -104,7 +104,12 @@ def recovers(workspace: Workspace, calm: Workspace, step: str = "promote") -> bo
 def outputs(workspace: Workspace) -> dict[str, object]:
     """Each file's own hash, not its manifest's word for it."""
     folders = [workspace.folder(step.name) for step in STEPS if step.name not in _TIMED]
-    files = {str(p.relative_to(workspace.root)): hash_file(p) for own in folders for p in own.rglob("*") if p.is_file()}
+    files = {
+        str(p.relative_to(workspace.root)): hash_file(p)
+        for directory in folders
+        for p in directory.rglob("*")
+        if p.is_file()
+    }
     return files | {"splits": (ledger := workspace.root / "splits.csv").exists() and hash_file(ledger)}
 
 

@@ -25,15 +25,20 @@ def beside_peer(grader: Grader, frames: Mapping[str, Sequence[Array]], scratch: 
         precision = peer.get_property("INFERENCE_PRECISION_HINT").get_type_name()
         work[f"yolo11n, {precision}"] = partial(peer.create_infer_request().infer, [blank], share_inputs=True)
     found: dict[str, float] = {}
-    for name, own in frames.items():
+    for name, photos in frames.items():
         # A frame in which nothing is found would be quick for the wrong reason.
-        own = [rgb for rgb in own if grader.grade(rgb)]
-        found[name] = mean(len(grader.grade(rgb)) for rgb in own)
-        work[name] = map(grader.grade, cycle(own)).__next__
+        photos = [rgb for rgb in photos if grader.grade(rgb)]
+        found[name] = mean(len(grader.grade(rgb)) for rgb in photos)
+        work[name] = map(grader.grade, cycle(photos)).__next__
     times = side_by_side(work, rounds=10, repeats=20)
     return [
-        {"what": name, "tubers found": found.get(name, ""), "ms": 1000 * own, "speed": next(iter(times.values())) / own}
-        for name, own in times.items()
+        {
+            "what": name,
+            "tubers found": found.get(name, ""),
+            "ms": 1000 * seconds,
+            "speed": next(iter(times.values())) / seconds,
+        }
+        for name, seconds in times.items()
     ]
 
 

@@ -12,7 +12,7 @@ from tubergrade.core.images import read_rgb
 from tubergrade.evaluation.segmentation import figures, outcome_of
 from tubergrade.studies.light import EXPOSURES
 from tubergrade.workspace.champion import champion_folder
-from tubergrade.workspace.datasets import outlined_sides
+from tubergrade.workspace.datasets import outlined_held_out
 from tubergrade.workspace.workspace import Workspace
 
 
@@ -30,7 +30,7 @@ def run(scratch: Path) -> Rows:
 
 def measure(workspace: Workspace) -> Rows:
     grader = Grader.load(champion_folder(workspace))
-    _, test = outlined_sides(workspace, workspace.batches())
+    _, test = outlined_held_out(workspace, workspace.batches())
     rows: Rows = []
     for exposure in EXPOSURES:
         photos = (cv2.convertScaleAbs(read_rgb(sample.image), alpha=exposure) for sample in test)

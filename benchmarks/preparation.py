@@ -66,7 +66,9 @@ def run(scratch: Path) -> Rows:
         "the same through DVC and Dagster": lambda: call("tubergrade", "-C", scratch / "whole", "run", "augment"),
     }
     times = {}
-    for name, own in work.items():
+    for name, contestant in work.items():
         os.sync()  # else each waits on the disk for the one before
-        times |= side_by_side({name: own}, rounds=1)
-    return [{"what": name, "seconds": own, "speed": times["plain loop"] / own} for name, own in times.items()]
+        times |= side_by_side({name: contestant}, rounds=1)
+    return [
+        {"what": name, "seconds": seconds, "speed": times["plain loop"] / seconds} for name, seconds in times.items()
+    ]

@@ -10,4 +10,6 @@ def run(scratch: Path) -> Rows:
     call("tubergrade", "-C", workspace := demo(), "run")
     work = {name: partial(call, *name.split(), folder=workspace) for name in ("dvc status", "tubergrade run")}
     times = side_by_side(work, rounds=7)
-    return [{"what": name, "seconds": own, "cost": own / times["dvc status"]} for name, own in times.items()]
+    return [
+        {"what": name, "seconds": seconds, "cost": seconds / times["dvc status"]} for name, seconds in times.items()
+    ]

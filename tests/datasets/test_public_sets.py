@@ -8,7 +8,7 @@ from builders import Read
 from tubergrade.datasets.ingest import read_thumbnails
 from tubergrade.datasets.ledger import Ledger
 from tubergrade.datasets.settings import ConvertSettings, SplitSettings
-from tubergrade.datasets.split import assign_sides
+from tubergrade.datasets.split import assign_splits
 from tubergrade.datasets.survey import names_in
 
 
@@ -23,13 +23,13 @@ def test_voc_gives_1096_boxes_and_two_reported(shared_data, tmp_path):
     assert sum("no area" in problem.message for problem in result.done.problems) == 2
 
 
-def test_no_source_name_of_the_potatoes_is_on_two_sides(shared_data, tmp_path):
+def test_no_source_name_of_the_potatoes_is_in_two_splits(shared_data, tmp_path):
     result = read_set(shared_data / "potatoes", tmp_path)
-    assigned = assign_sides(result.samples, read_thumbnails(result.out), Ledger(0), SplitSettings())
-    folders, sides = defaultdict(set), defaultdict(set)
-    for sample, own in zip(result.samples, assigned, strict=True):
+    assigned = assign_splits(result.samples, read_thumbnails(result.out), Ledger(0), SplitSettings())
+    folders, splits = defaultdict(set), defaultdict(set)
+    for sample, given in zip(result.samples, assigned, strict=True):
         name = Path(sample.source).name.partition(".rf.")[0]
         folders[name].add(Path(sample.source).parts[0])
-        sides[name].add(own.side)
-    assert sum(len(own) > 1 for own in folders.values()) == 91
-    assert all(len(own) == 1 for own in sides.values())
+        splits[name].add(given.split)
+    assert sum(len(given) > 1 for given in folders.values()) == 91
+    assert all(len(given) == 1 for given in splits.values())

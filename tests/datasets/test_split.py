@@ -16,7 +16,7 @@ from tubergrade.datasets.groups import leaks
 from tubergrade.datasets.ingest import read_thumbnails
 from tubergrade.datasets.ledger import Ledger
 from tubergrade.datasets.settings import SplitSettings
-from tubergrade.datasets.split import assign_sides
+from tubergrade.datasets.split import assign_splits
 from tubergrade.synthetic.tuber import Body
 
 THUMBNAILS = {str(number): pixels(number, (48, 48)) for number in range(1804)}
@@ -27,26 +27,26 @@ def sample(number, name=None, label="health", **metadata):
     return Sample("b", name or f"{number}.jpg", Path(), str(number), (80, 60), tubers, metadata=metadata)
 
 
-def sides(samples, ledger=None, **options):
-    assigned = assign_sides(samples, THUMBNAILS, ledger or Ledger(0), SplitSettings(**options))
-    assert not leaks([(s, own.side, own.group) for s, own in zip(samples, assigned, strict=True)])
-    return {s.source: own.side for s, own in zip(samples, assigned, strict=True)}
+def splits(samples, ledger=None, **options):
+    assigned = assign_splits(samples, THUMBNAILS, ledger or Ledger(0), SplitSettings(**options))
+    assert not leaks([(s, given.split, given.group) for s, given in zip(samples, assigned, strict=True)])
+    return {s.source: given.split for s, given in zip(samples, assigned, strict=True)}
 
 
 def groups_of(folder, images):
     files = {f"{name}.jpg": data for name, data in images.items()} | {f"{name}.txt": "" for name in images}
     result = Read(write(folder / "b", files))
-    assigned = assign_sides(result.samples, read_thumbnails(result.out), Ledger(0), SplitSettings())
-    return {Path(s.source).stem: own.group for s, own in zip(result.samples, assigned, strict=True)}
+    assigned = assign_splits(result.samples, read_thumbnails(result.out), Ledger(0), SplitSettings())
+    return {Path(s.source).stem: given.group for s, given in zip(result.samples, assigned, strict=True)}
 
 
 def test_the_papers_1804_photos_split_as_in_the_paper_and_by_class():
     samples = [sample(n, label="rare" if n % 41 == 0 else f"class {n % 5}") for n in range(1804)]
-    placed = sides(samples)
+    placed = splits(samples)
     assert Counter(placed.values()) == pytest.approx({"train": 1082, "val": 361, "test": 361}, abs=1)
     rare = Counter(placed[s.source] for s in samples[::41])
     assert rare == pytest.approx({"train": 26.4, "val": 8.8, "test": 8.8}, abs=1)
-    assert placed == sides(samples[::-1]) != sides(samples, seed=1)
+    assert placed == splits(samples[::-1]) != splits(samples, seed=1)
 
 
 @settings(max_examples=8)
@@ -57,40 +57,40 @@ def test_no_photo_changes_sides_as_batches_arrive_and_labels_are_corrected(tmp_p
     path, before = tmp_path_factory.mktemp("ledger") / "splits.csv", {}
     for count in [*sorted(arrivals), 1200]:
         present = [replace(s, tubers=()) if rng.random() < 0.1 else s for s in rng.sample(samples[:count], count)]
-        now = sides(present, ledger := Ledger.read(path, 0))
+        now = splits(present, ledger := Ledger.read(path, 0))
         ledger.write(path)
         assert before.items() <= now.items()
         before = now
     shares = Counter(before.values())
-    assert [shares[side] / 12 for side in SPLITS] == pytest.approx([60, 20, 20], abs=1.5)
+    assert [shares[split] / 12 for split in SPLITS] == pytest.approx([60, 20, 20], abs=1.5)
 
 
 @pytest.mark.parametrize("options", [{"group_pattern": r"tuber(\d+)_"}, {"group_column": "Lot"}])
 def test_a_users_groups_stay_together(options):
-    placed = sides([sample(n, f"tuber{n % 12}_{n}.jpg", lot=str(n % 12)) for n in range(60)], **options)
-    assert len({(name.split("_")[0], side) for name, side in placed.items()}) == 12
+    placed = splits([sample(n, f"tuber{n % 12}_{n}.jpg", lot=str(n % 12)) for n in range(60)], **options)
+    assert len({(name.split("_")[0], split) for name, split in placed.items()}) == 12
 
 
 def test_a_photo_that_links_two_sides_is_set_aside_and_training_gives_way():
     samples, ledger = [sample(n, f"{n}.rf.a.jpg") for n in range(20)], Ledger(0)
-    placed = sides(samples, ledger)
-    trained, held = (next(s for s in samples if placed[s.source] == side) for side in ("train", "test"))
+    placed = splits(samples, ledger)
+    trained, held = (next(s for s in samples if placed[s.source] == split) for split in ("train", "test"))
     link = replace(sample(99, f"{held.pixels}.rf.b.jpg"), metadata={"lot": "x"})
     samples = [replace(s, metadata={"lot": "x"}) if s is trained else s for s in samples]
     changed = {link.source: "set aside", trained.source: "withheld"}
-    assert sides([*samples, link], ledger, group_column="lot") == placed | changed
-    assert sides(samples, ledger)[trained.source] == "withheld"
+    assert splits([*samples, link], ledger, group_column="lot") == placed | changed
+    assert splits(samples, ledger)[trained.source] == "withheld"
 
 
 def test_a_folders_own_split_is_trusted_only_when_asked():
     samples = [sample(n, f"{('train', 'valid', 'test')[n % 3]}/{n}.jpg") for n in range(30)]
-    assert Counter(sides(samples).values())["train"] == 18
-    assert all(name.startswith(side) for name, side in sides(samples, trust_folders=True).items())
+    assert Counter(splits(samples).values())["train"] == 18
+    assert all(name.startswith(split) for name, split in splits(samples, trust_folders=True).items())
 
 
 def test_too_few_groups_is_an_error():
     with pytest.raises(TubergradeError, match="too few groups"):
-        sides([sample(n, f"{n % 2}.rf.{n}.jpg") for n in range(10)])
+        splits([sample(n, f"{n % 2}.rf.{n}.jpg") for n in range(10)])
 
 
 def test_the_leakage_check_sees_a_leak():
@@ -122,10 +122,10 @@ def test_sound_tubers_at_one_spot_on_one_belt_stay_apart(tmp_path, length):
 def test_unverified_predictions_never_enter_validation_or_test(predicted, trust_folders):
     options, ledger = {"group_pattern": r"(\d+)_", "trust_folders": trust_folders}, Ledger(0)
     first = [sample(n, f"{SPLITS[n % 3]}/{n}_.jpg") for n in range(60, 70)]
-    sides(first, ledger, **options)
+    splits(first, ledger, **options)
     later = [replace(sample(n, f"val/{n // 2}_{n}.jpg"), verified=n not in predicted) for n in range(60)]
-    again = [replace(own, source=f"again/{own.source}", verified=False) for own in first]
-    placed = sides([*first, *later, *again], ledger, **options)
-    assert {placed[own.source] for own in later if not own.verified} <= {"train", "unverified"}
-    assert {placed[own.source] for own in again} == {"unverified"}
+    again = [replace(given, source=f"again/{given.source}", verified=False) for given in first]
+    placed = splits([*first, *later, *again], ledger, **options)
+    assert {placed[given.source] for given in later if not given.verified} <= {"train", "unverified"}
+    assert {placed[given.source] for given in again} == {"unverified"}
     assert all(placed[later[n].source] == "train" for n in predicted if n ^ 1 in predicted)

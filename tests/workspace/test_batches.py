@@ -44,8 +44,8 @@ def test_a_second_batch_leaves_the_first_alone(root, tmp_path):
     tubergrade(root, "export", "dataset", tmp_path / "coco", "--format", "coco")
     images = [
         image
-        for side in ("train", "val", "test")
-        for image in json.loads((tmp_path / f"coco/{side}.json").read_text())["images"]
+        for split in ("train", "val", "test")
+        for image in json.loads((tmp_path / f"coco/{split}.json").read_text())["images"]
     ]
     assert sorted(image["source"] for image in images) == sorted(f"{n}.jpg" for n in range(15))
     assert all((tmp_path / "coco" / image["file_name"]).is_file() for image in images)

@@ -12,7 +12,7 @@ from commands import call, run_here, stages_run, tubergrade
 from tubergrade.core.errors import TubergradeError
 from tubergrade.pipelines.build import build_definitions
 from tubergrade.workspace.create import create, template_files
-from tubergrade.workspace.datasets import side_of
+from tubergrade.workspace.datasets import read_split
 from tubergrade.workspace.params import edit_params
 from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.workspace import Workspace
@@ -30,7 +30,7 @@ def test_the_blur_filter_runs_between_convert_and_split(sample, tmp_path):
     write(workspace.root, {"extensions/blur.py": BLUR})
     tubergrade(workspace.root, "add", batch)
     assert "blur_filter@day1" in stages_run(tubergrade(workspace.root, "run", "split"))
-    kept = {photo.source for side in ("train", "val", "test") for photo in side_of(workspace, side)}
+    kept = {photo.source for split in ("train", "val", "test") for photo in read_split(workspace, split)}
     assert len(kept) == 39 and f"images/{blurred.name}" not in kept
 
     write(workspace.root, {"extensions/blur.py": BLUR.replace("too blurred", "too soft")})

@@ -14,7 +14,7 @@ from tubergrade.evaluation.contest import HeldOut, judge
 from tubergrade.evaluation.model_scores import ModelScores, Truth
 from tubergrade.evaluation.settings import GateSettings
 from tubergrade.workspace.champion import History
-from tubergrade.workspace.datasets import outlined_sides, side_of
+from tubergrade.workspace.datasets import outlined_held_out, read_split
 from tubergrade.workspace.exporting import export_model
 from tubergrade.workspace.lineage import seen_by
 from tubergrade.workspace.mlflow.store import Store
@@ -27,7 +27,7 @@ from tubergrade.workspace.workspace import Workspace
 @pytest.fixture(scope="module")
 def photos(trained):
     workspace = Workspace(trained)
-    params, (val, test) = workspace.params(), outlined_sides(workspace, workspace.batches())
+    params, (val, test) = workspace.params(), outlined_held_out(workspace, workspace.batches())
     truth = Truth(params.convert.classes, params.convert.defects, params.rules, Vocabulary(params.convert).resolve)
     return HeldOut([*val, *test], [], {sample.name: sample.name for sample in [*val, *test]}, truth)
 
@@ -87,8 +87,8 @@ def test_a_version_knows_the_photos_that_it_was_trained_on(recorded, workspace):
     if not recorded:
         (workspace / "models" / "1" / "trained_on.json").unlink()
     seen = seen_by(Workspace(workspace), [1])
-    assert all(sample in seen for sample in side_of(Workspace(workspace), "train"))
-    assert not any(sample in seen for side in ("val", "test") for sample in side_of(Workspace(workspace), side))
+    assert all(sample in seen for sample in read_split(Workspace(workspace), "train"))
+    assert not any(sample in seen for split in ("val", "test") for sample in read_split(Workspace(workspace), split))
 
 
 def test_a_new_seed_holds_out_nothing_that_an_ancestor_saw(workspace):
@@ -96,7 +96,7 @@ def test_a_new_seed_holds_out_nothing_that_an_ancestor_saw(workspace):
 
     def held_out(change):
         tubergrade(workspace, "run", "split", f"--set={change}")
-        return [sample in seen for side in ("val", "test") for sample in side_of(Workspace(workspace), side)]
+        return [sample in seen for split in ("val", "test") for sample in read_split(Workspace(workspace), split)]
 
     assert any(held_out("split.seed=1"))
     assert not any(held_out("train_detector.small.start_from=1"))

@@ -11,7 +11,10 @@ from tubergrade.workspace.create import create
 from tubergrade.workspace.params import PARAMS
 from tubergrade.workspace.workspace import Workspace
 
-_BATCH, _PHOTOS, _LOT = "synthetic", 160, 12
+_BATCH = "synthetic"
+_PHOTOS = 160
+_LOT_PHOTOS = 20  # enough for a sample of 50 tubers
+_BELT_TUBERS = 12
 
 
 def demo(place: Path, folder: Path) -> int:
@@ -25,7 +28,7 @@ def demo(place: Path, folder: Path) -> int:
             pipeline.add(folder, Path(sample), _BATCH)
     pipeline.run(folder)
     print("\nThese figures are from synthetic photos, which are easier than real ones. Grading a belt, then photos:")
-    write_sample(folder / "lot", _LOT, seed=1)
-    Conveyor(_LOT).write(folder / "lot" / "belt.mp4")
+    write_sample(folder / "lot", _LOT_PHOTOS, seed=1)
+    Conveyor(_BELT_TUBERS).write(folder / "lot" / "belt.mp4")
     grade.grade(folder, [str(folder / "lot" / "belt.mp4")], folder / "graded-belt", video=True)
     return grade.grade(folder, [str(folder / "lot" / "images")], folder / "graded", masks=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from tubergrade.cli.pipeline import run
 from tubergrade.core.samples import SPLITS
 from tubergrade.datasets.export import export_dataset
-from tubergrade.workspace.datasets import side_of
+from tubergrade.workspace.datasets import read_split
 from tubergrade.workspace.exporting import export_model
 from tubergrade.workspace.line_package import export_grader
 from tubergrade.workspace.workspace import Workspace
@@ -15,9 +15,9 @@ from tubergrade.workspace.workspace import Workspace
 def dataset(place: Path, out: Path, form: str) -> None:
     workspace = Workspace.find(place)
     run(place, "split")
-    sides, names = {side: side_of(workspace, side) for side in SPLITS}, workspace.summary("split")
-    export_dataset(sides, names["classes"], names["defects"], form, out)
-    print(f"Wrote {', '.join(f'{len(samples)} {side}' for side, samples in sides.items())} photos to {out}")
+    splits, names = {split: read_split(workspace, split) for split in SPLITS}, workspace.summary("split")
+    export_dataset(splits, names["classes"], names["defects"], form, out)
+    print(f"Wrote {', '.join(f'{len(samples)} {split}' for split, samples in splits.items())} photos to {out}")
 
 
 def model(place: Path, out: Path) -> None:

@@ -29,9 +29,9 @@ def distinct_stems(paths: Iterable[str]) -> list[str]:
     stems: dict[str, str] = {}
     copies: Counter[str] = Counter()
     for path in paths:
-        stem = own = PurePath(path).stem
+        stem = original = PurePath(path).stem
         while fold(stem) in stems:
-            copies[own] += 1
-            stem = f"{own}~{copies[own] + 1}"
+            copies[original] += 1
+            stem = f"{original}~{copies[original] + 1}"
         stems[fold(stem)] = stem
     return list(stems.values())

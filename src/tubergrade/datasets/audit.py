@@ -56,7 +56,11 @@ def write_audit(
         "spot_sized_boxes": [[sample] for sample in samples if (area(sample.boxes) < _SPOT * usual).any()],
     }
     problems = [(f"{batch.name}/{p.source}", str(p.kind), p.message) for batch in batches for p in batch.problems]
-    problems += [(name, own.side, REASONS[own.side]) for name, own in assignments.items() if own.side in REASONS]
+    problems += [
+        (name, assignment.split, REASONS[assignment.split])
+        for name, assignment in assignments.items()
+        if assignment.split in REASONS
+    ]
     by_kind: dict[str, list[tuple[str, str]]] = {kind: [] for kind in (*Kind, *REASONS)}
     for name, kind, message in problems:
         by_kind[kind].append((name, message))
@@ -71,9 +75,9 @@ def write_audit(
     write_page(
         path,
         dataset=dataset,
-        sides=SPLITS,
+        splits=SPLITS,
         colours={name: colour_of(position) for position, name in enumerate(classes)},
-        tubers=Counter((tuber.label, assignments[s.name].side) for s in samples for tuber in s.tubers),
+        tubers=Counter((tuber.label, assignments[s.name].split) for s in samples for tuber in s.tubers),
         box_sizes=histogram(np.sqrt(area(boxes)).tolist()),
         tubers_per_photo=histogram([len(sample.tubers) for sample in samples]),
         batches=[_batch_row(batch) for batch in batches],

@@ -25,9 +25,10 @@ def drifts(batches: Sequence[BatchFacts], training: Collection[str]) -> Iterator
             continue
         for key in ("brightness", "sharpness"):
             low, high = np.percentile([getattr(file, key) for file in usual], _USUAL)
-            own = np.median([getattr(file, key) for file in photos[batch.name]])
-            if not low * (1 - _SLACK) <= own <= high * (1 + _SLACK):
-                yield f"{batch.name} has a {key} of {own:.3g}, the other training photos {low:.3g} to {high:.3g}"
+            batch_median = np.median([getattr(file, key) for file in photos[batch.name]])
+            if not low * (1 - _SLACK) <= batch_median <= high * (1 + _SLACK):
+                usual_range = f"{low:.3g} to {high:.3g}"
+                yield f"{batch.name} has a {key} of {batch_median:.3g}, the other training photos {usual_range}"
         found = Counter(tuber.label for sample in batch.samples for tuber in sample.tubers)
         trained = Counter(t.label for b in others for s in b.samples if s.name in training for t in s.tubers)
         if found and trained:

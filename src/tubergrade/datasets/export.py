@@ -16,24 +16,24 @@ from tubergrade.datasets.formats import coco, masks, voc, yolo
 from tubergrade.datasets.layout import LABELMAP, METADATA
 from tubergrade.reporting.tables import spreadsheet
 
-# Where each format keeps a side's photos and masks.
+# Where each format keeps a split's photos and masks.
 _FOLDERS = {
-    "coco": ("{side}", "masks/{side}"),
-    "yolo": ("images/{side}", "masks/{side}"),
+    "coco": ("{split}", "masks/{split}"),
+    "yolo": ("images/{split}", "masks/{split}"),
     "voc": ("JPEGImages", "SegmentationClass"),
 }
 _COLOURS = [(0, 0, 0), *((value * 67 % 256, 255 - value * 101 % 256, value * 173 % 256) for value in range(1, 255))]
 
 
 def export_dataset(
-    sides: Mapping[str, Sequence[Sample]], classes: Sequence[str], defects: Sequence[str], form: str, out: Path
+    splits: Mapping[str, Sequence[Sample]], classes: Sequence[str], defects: Sequence[str], form: str, out: Path
 ) -> None:
     if out.exists() and any(out.iterdir()):
         raise TubergradeError(f"{out} is not empty; name a new folder")
-    stems = iter(distinct_stems(sample.source for samples in sides.values() for sample in samples))
+    stems = iter(distinct_stems(sample.source for samples in splits.values() for sample in samples))
     everything: dict[str, Sample] = {}
-    for side, samples in sides.items():
-        photos, mask_folder = (folder.format(side=side) for folder in _FOLDERS[form])
+    for split, samples in splits.items():
+        photos, mask_folder = (folder.format(split=split) for folder in _FOLDERS[form])
         named = {}
         for sample, stem in zip(samples, stems, strict=False):
             name = copy_photo(sample.image, out / photos, stem)
@@ -41,16 +41,16 @@ def export_dataset(
             if sample.mask:
                 _copy_mask(sample.mask, out / mask_folder / f"{stem}.png")
             if form == "yolo":
-                write_text(out / "labels" / side / f"{stem}.txt", yolo.write(sample, classes).decode())
+                write_text(out / "labels" / split / f"{stem}.txt", yolo.write(sample, classes).decode())
             elif form == "voc":
                 write_text(out / "Annotations" / f"{stem}.xml", voc.write(sample, name).decode())
         if form == "coco":
-            write_json(out / f"{side}.json", coco.write(named, classes))
+            write_json(out / f"{split}.json", coco.write(named, classes))
         elif form == "voc":
-            write_text(out / "ImageSets" / "Main" / f"{side}.txt", "".join(f"{Path(n).stem}\n" for n in named))
+            write_text(out / "ImageSets" / "Main" / f"{split}.txt", "".join(f"{Path(n).stem}\n" for n in named))
         everything |= named
     if form == "yolo":
-        folders = "".join(f"{side}: images/{side}\n" for side in sides)
+        folders = "".join(f"{split}: images/{split}\n" for split in splits)
         write_text(out / "data.yaml", f"{folders}names: {json.dumps(list(classes), ensure_ascii=False)}\n")
     if any(sample.mask for sample in everything.values()):
         write_text(out / LABELMAP, masks.write_labelmap(["background", "sound", *defects], _COLOURS))

@@ -1,4 +1,4 @@
-"""Which photos must stay on one side of the split."""
+"""Which photos must stay in one split."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
@@ -25,9 +25,9 @@ def ties_of(samples: Sequence[Sample], thumbnails: Mapping[str, Array], settings
         for position in pair:
             near[hashes[position]].add(("near", str(pair)))
     for key, wanted in (("group_pattern", settings.group_pattern), ("group_column", settings.group_column)):
-        if wanted and samples and not any(why == key for own in ties for why, _ in own):
+        if wanted and samples and not any(why == key for photo_ties in ties for why, _ in photo_ties):
             raise TubergradeError(f"split.{key} '{wanted}' fits no photo, so it would group nothing; correct it")
-    return [own | near[sample.pixels] for own, sample in zip(ties, samples, strict=True)]
+    return [photo_ties | near[sample.pixels] for photo_ties, sample in zip(ties, samples, strict=True)]
 
 
 def _named_ties(sample: Sample, settings: SplitSettings) -> Iterator[Tie]:
@@ -52,8 +52,8 @@ def connect(members: Iterable[int], ties: Sequence[set[Tie]]) -> list[list[int]]
 
 
 def leaks(placed: Iterable[tuple[Sample, str, str]]) -> list[str]:
-    """From each photo's side and group: the training photos with a copy or a relative among those held out."""
+    """From each photo's split and group: the training photos with a copy or a relative among those held out."""
     defaults = SplitSettings()
-    ties = [(s.name, side, {("group", group), *_named_ties(s, defaults)}) for s, side, group in placed]
-    held_out = {tie for _, side, own in ties if side in ("val", "test") for tie in own}
-    return [name for name, side, own in ties if side == "train" and own & held_out]
+    ties = [(s.name, split, {("group", group), *_named_ties(s, defaults)}) for s, split, group in placed]
+    held_out = {tie for _, split, photo_ties in ties if split in ("val", "test") for tie in photo_ties}
+    return [name for name, split, photo_ties in ties if split == "train" and photo_ties & held_out]

@@ -1,4 +1,4 @@
-"""The ledger of split assignments. It only grows, so that a photo never changes sides."""
+"""The ledger of split assignments. It only grows, so that a photo never moves to another split."""
 
 import csv
 import io
@@ -37,7 +37,7 @@ class Ledger:
     """Each seed has assignments of its own, so trying another seed disturbs nothing."""
 
     seed: int
-    rows: dict[tuple[int, str], tuple[str, str]] = field(default_factory=dict)  # (seed, pixels): (side, photo)
+    rows: dict[tuple[int, str], tuple[str, str]] = field(default_factory=dict)  # (seed, pixels): (split, photo)
 
     @classmethod
     def read(cls, path: Path, seed: int) -> "Ledger":
@@ -53,26 +53,26 @@ class Ledger:
             ledger.rows[int(row[0]), row[1]] = row[2], row[3]
         return ledger
 
-    def sides(self, samples: list[Sample]) -> list[str | None]:
+    def splits(self, samples: list[Sample]) -> list[str | None]:
         """By the pixels or, for a photo that was saved again in its place, by the name."""
-        by_pixels = {pixels: side for (seed, pixels), (side, _) in self.rows.items() if seed == self.seed}
-        by_name = {name: side for (seed, _), (side, name) in self.rows.items() if seed == self.seed}
+        by_pixels = {pixels: split for (seed, pixels), (split, _) in self.rows.items() if seed == self.seed}
+        by_name = {name: split for (seed, _), (split, name) in self.rows.items() if seed == self.seed}
         return [by_pixels.get(sample.pixels) or by_name.get(sample.name) for sample in samples]
 
     def trained_on(self, seeds: Collection[int] | None) -> SeenPhotos:
-        """Give the photos that were ever on the training side under these seeds, or under any."""
+        """Give the photos that were ever in the training split under these seeds, or under any."""
         photos = [
             (pixels, name)
-            for (seed, pixels), (side, name) in self.rows.items()
-            if side in ("train", WITHHELD) and (seeds is None or seed in seeds)
+            for (seed, pixels), (split, name) in self.rows.items()
+            if split in ("train", WITHHELD) and (seeds is None or seed in seeds)
         ]
         return SeenPhotos(frozenset(pixels for pixels, _ in photos), frozenset(name for _, name in photos))
 
-    def record(self, sample: Sample, side: str) -> None:
-        self.rows[self.seed, sample.pixels] = side, sample.name
+    def record(self, sample: Sample, split: str) -> None:
+        self.rows[self.seed, sample.pixels] = split, sample.name
 
     def write(self, path: Path) -> None:
         text = io.StringIO()
-        rows = sorted((seed, pixels, side, name) for (seed, pixels), (side, name) in self.rows.items())
+        rows = sorted((seed, pixels, split, name) for (seed, pixels), (split, name) in self.rows.items())
         csv.writer(text, lineterminator="\n").writerows([_COLUMNS, *rows])
         write_text(path, text.getvalue())

@@ -29,12 +29,12 @@ def parts_of(instances: Array, connected: bool) -> list[tuple[Box, Outline | Non
 def outline_in(box: Box, neighbours: Sequence[Box], surface: Array) -> Outline | None:
     """The outline that a mask gives the tuber in a box; None if the mask shows no whole tuber there."""
     window = around(box, 0.05, size_of(surface))
-    own = crop(surface, window) > 0
-    # Where tubers touch, a pixel goes to the box whose centre is nearest, measured in that box's own size.
+    inside = crop(surface, window) > 0
+    # Where tubers touch, a pixel goes to the box whose centre is nearest, measured in that box's inside size.
     for other in neighbours:
         if other != box and overlap(window, other).item():
-            own &= distance_from_centre(box, window) <= distance_from_centre(other, window)
-    return fitting(box, [trace(own, window[:2])])
+            inside &= distance_from_centre(box, window) <= distance_from_centre(other, window)
+    return fitting(box, [trace(inside, window[:2])])
 
 
 def fitting(box: Box, outlines: Sequence[Outline | None]) -> Outline | None:

@@ -21,7 +21,7 @@ SEEN, FILTERED = "seen", "filtered"
 REASONS = {
     FILTERED: "is left out by one of this workspace's own steps, whose summary says why",
     SEEN: "is held out, but a version in start_from was trained on it, so it is left out",
-    SET_ASIDE: "is tied to photos on two sides of the split, so it is left out",
+    SET_ASIDE: "is tied to photos in two splits, so it is left out",
     WITHHELD: "is tied to a validation or test photo, so it is no longer trained on",
     UNVERIFIED: "is an unverified prediction for a photo that is held out or that a person labelled, so it is left out",
 }
@@ -31,12 +31,12 @@ _SIZE_WEIGHT = 4  # of the number of photos, against all classes together
 
 @dataclass(frozen=True)
 class Assignment:
-    side: str  # one of SPLITS, or of REASONS
+    split: str  # one of SPLITS, or of REASONS
     group: str  # the key of the group's first photo
     copies: str  # the same, for the copies of one photo alone
 
 
-def assign_sides(
+def assign_splits(
     samples: list[Sample],
     thumbnails: Mapping[str, Array],
     ledger: Ledger,
@@ -44,37 +44,37 @@ def assign_sides(
     seen: Container[Sample] = (),
     filtered: Container[str] = (),
 ) -> list[Assignment]:
-    """Give each sample a side. The ledger gains the new photos.
+    """Give each sample a split. The ledger gains the new photos.
 
     None that a model has `seen` is held out. Those whose names are `filtered` still tie their groups together.
     """
     ties = ties_of(samples, thumbnails, settings)
     groups = connect(range(len(samples)), ties)
-    sides = ledger.sides(samples)
+    splits = ledger.splits(samples)
     free = []
     for group in groups:
         was_seen = any(samples[member] in seen for member in group)
-        if any(sides[member] for member in group):
-            _join(group, sides, ties)
+        if any(splits[member] for member in group):
+            _join(group, splits, ties)
             for member in group:
-                if was_seen and sides[member] in ("val", "test"):
-                    sides[member] = SEEN
+                if was_seen and splits[member] in ("val", "test"):
+                    splits[member] = SEEN
         elif was_seen or not any(samples[member].verified for member in group):
             for member in group:
-                sides[member] = "train"
-        elif side := settings.trust_folders and _folder_side([samples[member] for member in group]):
+                splits[member] = "train"
+        elif split := settings.trust_folders and _folder_split([samples[member] for member in group]):
             for member in group:
-                sides[member] = side
+                splits[member] = split
         else:
             free.append(group)
-    _balance(free, sides, samples, settings)
+    _balance(free, splits, samples, settings)
     labelled = {sample.pixels for sample in samples if sample.verified}
     for member, sample in enumerate(samples):
-        if not sample.verified and (sides[member] in ("val", "test") or sample.pixels in labelled):
-            sides[member] = UNVERIFIED
+        if not sample.verified and (splits[member] in ("val", "test") or sample.pixels in labelled):
+            splits[member] = UNVERIFIED
         elif sample.name in filtered:
-            sides[member] = FILTERED
-    if missing := [side for side in SPLITS if side not in sides]:
+            splits[member] = FILTERED
+    if missing := [split for split in SPLITS if split not in splits]:
         if any(sample in seen for sample in samples):
             raise TubergradeError(
                 f"the version in start_from was trained on all that is left for {' and '.join(missing)}; "
@@ -85,39 +85,41 @@ def assign_sides(
             f"{' and '.join(missing)}. Add photos of other tubers, or loosen split.group_pattern and split.group_column"
         )
 
-    copies = connect(range(len(samples)), [{tie for tie in own if not tie[0].startswith("group")} for own in ties])
+    copies = connect(
+        range(len(samples)), [{tie for tie in photo_ties if not tie[0].startswith("group")} for photo_ties in ties]
+    )
     group_of, copy_of = ({member: samples[g[0]].key for g in found for member in g} for found in (groups, copies))
-    for sample, side in zip(samples, sides, strict=True):
-        if side and side not in (SET_ASIDE, UNVERIFIED, SEEN, FILTERED):
-            ledger.record(sample, side)
-    return [Assignment(str(side), group_of[member], copy_of[member]) for member, side in enumerate(sides)]
+    for sample, split in zip(samples, splits, strict=True):
+        if split and split not in (SET_ASIDE, UNVERIFIED, SEEN, FILTERED):
+            ledger.record(sample, split)
+    return [Assignment(str(split), group_of[member], copy_of[member]) for member, split in enumerate(splits)]
 
 
-def _join(group: list[int], sides: list[str | None], ties: Sequence[set[Tie]]) -> None:
-    """New photos join the side that they are tied to. Where sides meet, training gives way."""
-    sides_with: dict[Tie, set[str | None]] = defaultdict(set)
+def _join(group: list[int], splits: list[str | None], ties: Sequence[set[Tie]]) -> None:
+    """New photos join the split that they are tied to. Where splits meet, training gives way."""
+    splits_with: dict[Tie, set[str | None]] = defaultdict(set)
     for member in group:
-        for tie in ties[member] if sides[member] else ():
-            sides_with[tie].add(sides[member])
-    for newcomers in connect([member for member in group if not sides[member]], ties):
-        touched = {side for member in newcomers for tie in ties[member] for side in sides_with[tie]}
+        for tie in ties[member] if splits[member] else ():
+            splits_with[tie].add(splits[member])
+    for newcomers in connect([member for member in group if not splits[member]], ties):
+        touched = {split for member in newcomers for tie in ties[member] for split in splits_with[tie]}
         for member in newcomers:
-            sides[member] = next(iter(touched)) if len(touched) == 1 else SET_ASIDE
-    if any(sides[member] in ("val", "test", WITHHELD) for member in group):
+            splits[member] = next(iter(touched)) if len(touched) == 1 else SET_ASIDE
+    if any(splits[member] in ("val", "test", WITHHELD) for member in group):
         for member in group:
-            sides[member] = WITHHELD if sides[member] == "train" else sides[member]
+            splits[member] = WITHHELD if splits[member] == "train" else splits[member]
 
 
-def _folder_side(group: Sequence[Sample]) -> str | None:
-    """The side that the imported folders name. Where copies straddle them, the held-out side wins."""
+def _folder_split(group: Sequence[Sample]) -> str | None:
+    """The split that the imported folders name. Where copies straddle them, the held-out split wins."""
     named = {_FOLDERS.get(part.lower()) for sample in group for part in PurePosixPath(sample.source).parent.parts}
-    return next((side for side in reversed(SPLITS) if side in named), None)
+    return next((split for split in reversed(SPLITS) if split in named), None)
 
 
 def _balance(
-    free: list[list[int]], sides: list[str | None], samples: Sequence[Sample], settings: SplitSettings
+    free: list[list[int]], splits: list[str | None], samples: Sequence[Sample], settings: SplitSettings
 ) -> None:
-    """Give each free group, largest first, to the side that lacks the most of what it holds."""
+    """Give each free group, largest first, to the split that lacks the most of what it holds."""
     classes = sorted({tuber.label for sample in samples for tuber in sample.tubers})
     # What a photo holds: itself, then its tubers of each class, then whether it has a mask.
     holds = np.zeros((len(samples), len(classes) + 2))
@@ -128,7 +130,7 @@ def _balance(
     shares = np.array(settings.shares)[:, None] / sum(settings.shares)
     weights = 1 / holds.sum(0).clip(1)
     weights[0] *= _SIZE_WEIGHT
-    held = np.array([holds[[side == name for side in sides]].sum(0) for name in SPLITS])
+    held = np.array([holds[[split == name for split in splits]].sum(0) for name in SPLITS])
 
     free.sort(key=lambda group: (-len(group), hash_value([settings.seed, min(samples[m].pixels for m in group)])))
     for position, group in enumerate(free):
@@ -140,4 +142,4 @@ def _balance(
             choice = int(empty[0])
         held[choice] += adds
         for member in group:
-            sides[member] = SPLITS[choice]
+            splits[member] = SPLITS[choice]

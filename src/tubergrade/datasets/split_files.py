@@ -1,4 +1,4 @@
-"""The files of a split: each photo's assignment, and the samples of each side."""
+"""The files of the split step: each photo's assignment, and the samples of each split."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -13,22 +13,22 @@ from tubergrade.datasets.split import ASSIGNMENTS, Assignment
 def write_split(
     out: Path, samples: Sequence[Sample], assignments: Sequence[Assignment], data: Path
 ) -> dict[str, list[Sample]]:
-    """Write them with paths relative to the workspace's `data` folder. Returns the samples of each side."""
+    """Write them with paths relative to the workspace's `data` folder. Returns the samples of each split."""
     assigned = list(zip(samples, assignments, strict=True))
     write_json(out / ASSIGNMENTS, {sample.name: asdict(assignment) for sample, assignment in assigned})
-    sides = {}
-    for side in SPLITS:
-        sides[side] = [sample for sample, assignment in assigned if assignment.side == side]
-        (out / side).mkdir()
-        write_samples(out / side, (_relative(sample, data) for sample in sides[side]))
-    return sides
+    splits = {}
+    for split in SPLITS:
+        splits[split] = [sample for sample, assignment in assigned if assignment.split == split]
+        (out / split).mkdir()
+        write_samples(out / split, (_relative(sample, data) for sample in splits[split]))
+    return splits
 
 
-def tubers_by_class(sides: Mapping[str, Sequence[Sample]], classes: Sequence[str]) -> list[dict[str, object]]:
+def tubers_by_class(splits: Mapping[str, Sequence[Sample]], classes: Sequence[str]) -> list[dict[str, object]]:
     counts = {
-        side: Counter(tuber.label for photo in photos for tuber in photo.tubers) for side, photos in sides.items()
+        split: Counter(tuber.label for photo in photos for tuber in photo.tubers) for split, photos in splits.items()
     }
-    return [{"class": name, **{side: counts[side][name] for side in sides}} for name in classes]
+    return [{"class": name, **{split: counts[split][name] for split in splits}} for name in classes]
 
 
 def content_hash(samples: Sequence[Sample]) -> str:

@@ -32,13 +32,13 @@ class ImageWriter:
     remember: Remember
     _hashes: dict[str, str] = field(default_factory=dict)
 
-    def write(self, side: str, samples: Sequence[Sample]) -> int:
+    def write(self, split: str, samples: Sequence[Sample]) -> int:
         """Write the images of `train` or `val`. Returns how many there are."""
-        (self.scratch / "images" / side).mkdir(parents=True, exist_ok=True)
-        (self.out / side / "images").mkdir(parents=True)
+        (self.scratch / "images" / split).mkdir(parents=True, exist_ok=True)
+        (self.out / split / "images").mkdir(parents=True)
         if any(sample.mask for sample in samples):
-            (self.out / side / "masks").mkdir()
-        return write_samples(self.out / side, self._linked(side, samples))
+            (self.out / split / "masks").mkdir()
+        return write_samples(self.out / split, self._linked(split, samples))
 
     def finish(self) -> dict[str, str]:
         """Give each written file's hash, by its path in the output."""
@@ -46,23 +46,23 @@ class ImageWriter:
         shutil.rmtree(self.scratch / "images")
         return self._hashes
 
-    def _linked(self, side: str, samples: Sequence[Sample]) -> Iterator[Sample]:
+    def _linked(self, split: str, samples: Sequence[Sample]) -> Iterator[Sample]:
         # Without metadata, so that correcting it retrains nothing.
         keyed = [(_key(sample), replace(sample, metadata={})) for sample in samples]
-        work = partial(_make, self.scratch / "images" / side, side == "train", self.settings)
-        for made in self.remember(work, keyed, side, partial(self._is_intact, side)):
+        work = partial(_make, self.scratch / "images" / split, split == "train", self.settings)
+        for made in self.remember(work, keyed, split, partial(self._is_intact, split)):
             for name, (known_hash, _) in made.files.items():
-                _link(self._source(side, name), f"{self.out}/{side}/{name}")
-                self._hashes[f"{side}/{name}"] = known_hash
+                _link(self._source(split, name), f"{self.out}/{split}/{name}")
+                self._hashes[f"{split}/{name}"] = known_hash
             yield from made.samples
 
-    def _source(self, side: str, name: str) -> str:
-        fresh = f"{self.scratch}/images/{side}/{name}"
-        return fresh if os.access(fresh, os.F_OK) else f"{self.last}/{side}/{name}"
+    def _source(self, split: str, name: str) -> str:
+        fresh = f"{self.scratch}/images/{split}/{name}"
+        return fresh if os.access(fresh, os.F_OK) else f"{self.last}/{split}/{name}"
 
-    def _is_intact(self, side: str, made: _Made) -> bool:
+    def _is_intact(self, split: str, made: _Made) -> bool:
         with suppress(FileNotFoundError):
-            return all(_is_unchanged(self._source(side, name), *known) for name, known in made.files.items())
+            return all(_is_unchanged(self._source(split, name), *known) for name, known in made.files.items())
         return False
 
 

@@ -46,11 +46,11 @@ class Ranking:
     """One class's boxes in all photos, surest first."""
 
     def __init__(self, pairs: Sequence[Pair], label: int) -> None:
-        own = [(found[found.classes == label][:_MOST], true[true.classes == label]) for found, true in pairs]
-        self._true = np.array([len(true) for _, true in own])
-        self._order = np.argsort(-np.concatenate([found.scores for found, _ in own]), kind="stable")
-        self._photos = np.repeat(np.arange(len(own)), [len(found) for found, _ in own])[self._order]
-        self._overlaps = [iou(found.corners, true.corners) for found, true in own]
+        of_class = [(found[found.classes == label][:_MOST], true[true.classes == label]) for found, true in pairs]
+        self._true = np.array([len(true) for _, true in of_class])
+        self._order = np.argsort(-np.concatenate([found.scores for found, _ in of_class]), kind="stable")
+        self._photos = np.repeat(np.arange(len(of_class)), [len(found) for found, _ in of_class])[self._order]
+        self._overlaps = [iou(found.corners, true.corners) for found, true in of_class]
         self._hits: dict[float, Array] = {}  # their ranks, by IoU
 
     def curves(self, weights: Array, thresholds: Iterable[float] = _IOUS) -> Array | None:
@@ -67,7 +67,7 @@ class Ranking:
 
     def _ranks_of_hits(self, threshold: float) -> Array:
         if threshold not in self._hits:
-            hits = np.concatenate([match(own, threshold) >= 0 for own in self._overlaps])
+            hits = np.concatenate([match(overlaps, threshold) >= 0 for overlaps in self._overlaps])
             self._hits[threshold] = np.flatnonzero(hits[self._order])
         return self._hits[threshold]
 

@@ -38,5 +38,5 @@ def iou_of(kind: str) -> Figure:
 
 def packhouse_figures(summary: Mapping[str, Any]) -> dict[str, float]:
     """Pick the packhouse's figures out of the summary of `compare`."""
-    keys = [f"{side}_{key}" for side in ("val", "test") for key in PACKHOUSE]
+    keys = [f"{split}_{key}" for split in ("val", "test") for key in PACKHOUSE]
     return {key: summary[key] for key in keys if key in summary}

@@ -59,9 +59,9 @@ def score_masks(sample: Sample, boxes: Sequence[Box], surfaces: Sequence[TuberMa
         true_area = max(1, _count(inside))
         outline_ious.append(shared / (area + true_area - shared))
         if marks is not None:
-            own = crop(marks, window)
-            np.maximum(own, inside, out=own)
-            true_defect = _count(inside & (own >= FIRST_DEFECT))
+            window_marks = crop(marks, window)
+            np.maximum(window_marks, inside, out=window_marks)
+            true_defect = _count(inside & (window_marks >= FIRST_DEFECT))
             ratios.append((true_defect / true_area, surface.count(FIRST_DEFECT) / max(area, 1)))
     if marks is None:
         return Outcome(sample, None, ratios, outline_ious)

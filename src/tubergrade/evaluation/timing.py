@@ -16,11 +16,11 @@ def timings(works: Sequence[Work], samples: Sequence[Sample]) -> list[list[float
     times: list[list[float]] = [[] for _ in works]
     for sample in samples[:_TIMED]:
         rgb = read_rgb(sample.image)
-        for work, own in zip(works, times, strict=True):
+        for work, its_times in zip(works, times, strict=True):
             work(rgb, sample)  # a new size is compiled first
             start = perf_counter()
             work(rgb, sample)
-            own.append(1000 * (perf_counter() - start))
+            its_times.append(1000 * (perf_counter() - start))
         if sum(map(sum, times)) > _TIMING_MS * len(works):
             break
     return times

@@ -50,9 +50,11 @@ def require_no_download(recipe: Recipe) -> None:
 
 def start_from(network: nn.Module, weights: Path) -> None:
     """An earlier version's tensors, but for those that have another shape now, as after a new class."""
-    own = network.state_dict()
-    fitting = {name: new for name, new in load_file(weights).items() if name in own and own[name].shape == new.shape}
-    if len(fitting) < 0.8 * len(own):
+    tensors = network.state_dict()
+    fitting = {
+        name: new for name, new in load_file(weights).items() if name in tensors and tensors[name].shape == new.shape
+    }
+    if len(fitting) < 0.8 * len(tensors):
         raise TubergradeError(
             f"{weights} is of another network than this variant; remove its `start_from` or `weights`"
         )

@@ -33,7 +33,7 @@ def compare_detectors(variants: Sequence[TrainedVariant], test: Sequence[Sample]
             outcomes = detect(detector := Detector(folder, concurrent=True), test)
             scorers.append(scorer_of(outcomes, detector.card))
             if variant.variant not in pictures:
-                pictures[variant.variant] = [_picture(own, detector.card) for own in spread(outcomes, SHOWN)]
+                pictures[variant.variant] = [_picture(outcome, detector.card) for outcome in spread(outcomes, SHOWN)]
         found = variant.estimates(scorers, groups)
         rate = median_of([1000 / ms for ms in own_times])
         rows.append(variant.facts | {name: found[name] for name in _COLUMNS} | variant.size | {"photos a second": rate})

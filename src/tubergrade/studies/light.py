@@ -58,11 +58,11 @@ def _recorded(test: Sequence[Sample], column: str) -> list[Level]:
                 f"the column '{column}' of metadata.csv has {words.nunique()} values, such as "
                 f"'{words[numbers.isna()].iloc[0]}'; use plain numbers, or at most {_MOST_NAMED} names"
             )
-        return [Level(name, [known[i] for i in own.index]) for name, own in words.groupby(words)]
+        return [Level(name, [known[i] for i in cells.index]) for name, cells in words.groupby(words)]
     bins = pd.qcut(numbers, len(EXPOSURES), False, duplicates="drop") if numbers.nunique() > len(EXPOSURES) else numbers
     return [
-        Level(" to ".join(f"{end:g}" for end in sorted({own.min(), own.max()})), [known[i] for i in own.index])
-        for _, own in numbers.groupby(bins)
+        Level(" to ".join(f"{end:g}" for end in sorted({cells.min(), cells.max()})), [known[i] for i in cells.index])
+        for _, cells in numbers.groupby(bins)
     ]
 
 
@@ -79,11 +79,15 @@ def compare_light(
         surveyors = [Segmenter(folder, concurrent=True) for folder in variant.exports]
         pictures[variant.variant] = [draw_measured(s, level.photo(s), surveyors[0], SIDE) for level, s in shown]
         for level in levels:
-            scorers, own = (
+            scorers, level_groups = (
                 [_scorer(segmenter, level) for segmenter in surveyors],
                 [group_of[s.name] for s in level.samples],
             )
-            rows.append(variant.facts | {"light": level.name, "photos": len(own)} | variant.estimates(scorers, own))
+            rows.append(
+                variant.facts
+                | {"light": level.name, "photos": len(level_groups)}
+                | variant.estimates(scorers, level_groups)
+            )
     meaning = (
         "Figures are in per cent, in the true boxes. The deviation is the standard one, among the tubers. "
         "Absolute accuracy flatters: the last column is what always answering 0% scores."
@@ -92,9 +96,11 @@ def compare_light(
 
 
 def _scorer(segmenter: Segmenter, level: Level) -> Scorer:
-    ratios = list(each(lambda own: outcome_of(own, level.photo(own), segmenter, None).ratios, level.samples, "measure"))
+    ratios = list(
+        each(lambda sample: outcome_of(sample, level.photo(sample), segmenter, None).ratios, level.samples, "measure")
+    )
     photo_of = np.repeat(np.arange(len(ratios)), list(map(len, ratios)))
-    true, measured = 100 * np.reshape([pair for own in ratios for pair in own], (-1, 2)).T
+    true, measured = 100 * np.reshape([pair for photo_ratios in ratios for pair in photo_ratios], (-1, 2)).T
     accuracies = 100 - abs(true - measured)
 
     def scores(weights: Array) -> dict[str, float]:

@@ -54,7 +54,7 @@ def k_means(rgb: Array, seeds: Array, clusters: int, lightness: float) -> Array:
     stop = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 20, 0.5)
     labels = cv2.kmeans(colours, clusters, None, stop, 1, cv2.KMEANS_PP_CENTERS)[1].reshape(seeds.shape)
     outside, inside = (
-        np.bincount(own := labels[seeds == side], minlength=clusters) / max(len(own), 1) for side in (0, 1)
+        np.bincount(seeded := labels[seeds == side], minlength=clusters) / max(len(seeded), 1) for side in (0, 1)
     )
     return ((inside >= outside)[labels] & (seeds > 0)) | (seeds == 1)
 
@@ -67,7 +67,7 @@ def grabcut(rgb: Array, seeds: Array, rounds: int) -> Array:
 
 
 def _grid(**values: tuple[float, ...]) -> list[dict[str, float]]:
-    return [dict(zip(values, own, strict=True)) for own in product(*values.values())]
+    return [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
 
 
 # Each with the settings that validation chooses among.

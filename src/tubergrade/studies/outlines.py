@@ -40,12 +40,12 @@ def compare_outlines(val: Sequence[Sample], test: Sequence[Sample], groups: Mapp
     shown = spread(scored, SHOWN)
     pictures = {"labels": [_picture(sample, tuber, None) for sample, tuber in shown]}
     # The methods take turns, so that a drifting machine treats them alike.
-    trials = np.array([_trials([outliner for _, outliner in setups.values()], own) for own in scored])
+    trials = np.array([_trials([outliner for _, outliner in setups.values()], labelled) for labelled in scored])
     rows: list[Row] = []
-    for (name, (settings, outliner)), own in zip(setups.items(), trials.swapaxes(0, 1), strict=True):
+    for (name, (settings, outliner)), its_trials in zip(setups.items(), trials.swapaxes(0, 1), strict=True):
         pictures[name] = [_picture(sample, tuber, outliner) for sample, tuber in shown]
-        found = estimates([partial(_means, own)], [groups[s.name] for s, _ in scored], np.random.default_rng(0))
-        rows.append({"method": name, "settings": settings, **found, "ms a tuber": median_of(own[:, 2])})
+        found = estimates([partial(_means, its_trials)], [groups[s.name] for s, _ in scored], np.random.default_rng(0))
+        rows.append({"method": name, "settings": settings, **found, "ms a tuber": median_of(its_trials[:, 2])})
     note = (
         f"On {len(scored)} test tubers. Every method gets the same crop and seeds from the true box, and keeps "
         f"its largest part, filled. The rivals' settings were chosen on {len(tuning)} validation tubers. IoU is in per "
@@ -67,14 +67,14 @@ def _seeded(method: Method, settings: Mapping[str, float], rgb: Array, box: Box,
     return method(rgb, seeds.from_box(box, (0, 0, *size_of(rgb))), **settings).astype(np.float32)
 
 
-def _trials(outliners: Sequence[Outliner], own: tuple[Sample, Tuber]) -> list[tuple[float, float, float]]:
+def _trials(outliners: Sequence[Outliner], labelled: tuple[Sample, Tuber]) -> list[tuple[float, float, float]]:
     """Each one's IoU, boundary error and milliseconds on one tuber."""
-    rgb, trials = read_rgb(own[0].image), []
+    rgb, trials = read_rgb(labelled[0].image), []
     for outliner in outliners:
         start = perf_counter()
-        outline = outliner(rgb, own[1].box)
+        outline = outliner(rgb, labelled[1].box)
         milliseconds = 1000 * (perf_counter() - start)
-        trials.append((*agreement(outline, *own), milliseconds))
+        trials.append((*agreement(outline, *labelled), milliseconds))
     return trials
 
 
@@ -86,8 +86,8 @@ def agreement(outline: Outline | None, sample: Sample, tuber: Tuber) -> tuple[fl
     """IoU in per cent, and the boundary error. No outline counts as a speck in the middle of the box."""
     window, middle = window_around(tuber.box, 0.2, sample.size), np.reshape(tuber.box, (2, 2)).mean(0)
     found, true = fill(outline or middle, window), fill(tuber.outline or (), window)
-    edges = [own & ~cv2.erode(own.view(np.uint8), None, borderValue=0).view(bool) for own in (found, true)]
-    fields = [cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) for own in edges]
+    edges = [mask & ~cv2.erode(mask.view(np.uint8), None, borderValue=0).view(bool) for mask in (found, true)]
+    fields = [cv2.distanceTransform((~edge).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) for edge in edges]
     error = (fields[0][edges[1]].mean() + fields[1][edges[0]].mean()) / 2
     return 100 * (found & true).sum() / (found | true).sum(), float(error)
 

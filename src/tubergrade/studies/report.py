@@ -32,8 +32,8 @@ def against_first(rows: list[Row], column: str, yes: str = "yes") -> list[Row]:
     """With each row's paired difference from the first, and whether its interval leaves out zero."""
     first = rows[0][column]
     for row in rows[1:]:
-        if isinstance(own := row[column], Estimate) and isinstance(first, Estimate):
-            low, high = (difference := own - first).bounds
+        if isinstance(estimate := row[column], Estimate) and isinstance(first, Estimate):
+            low, high = (difference := estimate - first).bounds
             row |= {f"{column} against the first": difference, "beyond noise": yes if low > 0 or high < 0 else "no"}
     return rows
 
@@ -76,8 +76,8 @@ def _plot(path: Path, report: Report) -> None:
     with figure(path, 7.5, 1.2 + 0.35 * len(report.rows)) as canvas:
         axes = canvas.subplots()
         for place, row in enumerate(report.rows):
-            if isinstance(own := row[report.headline], Estimate):
-                axes.plot(own.bounds, [place] * 2, "C0|-", own.value, place, "C0o")
+            if isinstance(estimate := row[report.headline], Estimate):
+                axes.plot(estimate.bounds, [place] * 2, "C0|-", estimate.value, place, "C0o")
         names = [
             ", ".join(str(row[key]) for key in ("variant", "method", "light") if key in row) for row in report.rows
         ]
@@ -93,7 +93,7 @@ def plot_curves(
     with figure(path, 2 + 3.4 * len(columns), 3.6) as canvas:
         for axes, column in zip(canvas.subplots(1, len(columns)), columns, strict=True):
             lines = [
-                [axes.plot(own["epoch"], own[column], f"C{n % 10}.-")[0] for own in seeds][-1]
+                [axes.plot(curve["epoch"], curve[column], f"C{n % 10}.-")[0] for curve in seeds][-1]
                 for n, seeds in enumerate(curves.values())
             ]
             axes.set(xlabel="epoch", title=column)

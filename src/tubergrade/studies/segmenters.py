@@ -37,7 +37,7 @@ def compare_segmenters(variants: Sequence[TrainedVariant], test: Sequence[Sample
 
 def by_damage(samples: Sequence[Sample]) -> list[Sample]:
     """The most damaged first."""
-    return sorted(samples, key=lambda own: -(read_mask(own.mask) >= FIRST_DEFECT).mean() if own.mask else 0)
+    return sorted(samples, key=lambda sample: -(read_mask(sample.mask) >= FIRST_DEFECT).mean() if sample.mask else 0)
 
 
 def scorer_of(outcomes: Sequence[Outcome]) -> Scorer:

@@ -42,6 +42,6 @@ class TrainedVariant:
 def untrained(rows: Sequence[Row], column: str) -> list[str]:
     """A note, if there are any."""
     names = [
-        str(row["variant"]) for row in rows if isinstance(own := row[column], Estimate) and own.value < _JUDGED_FROM
+        str(row["variant"]) for row in rows if isinstance(score := row[column], Estimate) and score.value < _JUDGED_FROM
     ]
     return [f"Too little trained to judge, with {column} under {_JUDGED_FROM}: {', '.join(names)}."] if names else []

@@ -40,8 +40,8 @@ class Progress:
         state = self._state
         state["curve"].append({"epoch": self.done + 1, **figures})
         if merit >= state["merit"]:
-            state["best"] = {name: own.cpu().contiguous().clone() for name, own in network.state_dict().items()}
-            state["merit"], state["parameters"] = merit, sum(own.numel() for own in network.parameters())
+            state["best"] = {name: tensor.cpu().contiguous().clone() for name, tensor in network.state_dict().items()}
+            state["merit"], state["parameters"] = merit, sum(tensor.numel() for tensor in network.parameters())
         state["parts"] = {name: part.state_dict() for name, part in self._parts.items()}
         state["random"] = random.getstate(), np.random.get_state(), torch.get_rng_state()
         with (partial := self._file.with_suffix(f".{os.getpid()}")).open("wb") as file:

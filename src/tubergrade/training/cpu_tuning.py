@@ -59,7 +59,9 @@ def _early_layers(backbone: nn.Module) -> list[nn.Module]:
     """Those that see edges and colours, found by the size of what they put out."""
     widths: dict[nn.Module, int] = {}
     layers = [layer for layer in backbone.modules() if isinstance(layer, nn.Conv2d | nn.BatchNorm2d)]
-    hooks = [layer.register_forward_hook(lambda own, _, out: widths.update({own: out.shape[-1]})) for layer in layers]
+    hooks = [
+        layer.register_forward_hook(lambda module, _, out: widths.update({module: out.shape[-1]})) for layer in layers
+    ]
     backbone.eval()(next(backbone.parameters()).new_zeros(1, 3, _PROBE, _PROBE))
     for hook in hooks:
         hook.remove()

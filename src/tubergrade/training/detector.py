@@ -182,10 +182,10 @@ class _Trainer(DetectionTrainer):
         recipe, backbone = self.model.recipe, self.model.pretrained_backbone
         pretrained = set() if backbone is None else set(backbone.parameters())
         optimizer.param_groups = [
-            group | {"params": own, "lr": group["lr"] * share, "fused": True}
+            group | {"params": parameters, "lr": group["lr"] * share, "fused": True}
             for group in optimizer.param_groups
             for in_backbone, share in ((False, 1), (True, recipe.backbone_lr_share))
-            if (own := [parameter for parameter in group["params"] if (parameter in pretrained) == in_backbone])
+            if (parameters := [parameter for parameter in group["params"] if (parameter in pretrained) == in_backbone])
         ]
         return optimizer
 

@@ -16,7 +16,7 @@ from tubergrade.inference.detector import Detector
 from tubergrade.inference.segmenter import Segmenter
 from tubergrade.reporting.tables import markdown
 from tubergrade.workspace.context import StepContext
-from tubergrade.workspace.datasets import outlined_sides
+from tubergrade.workspace.datasets import outlined_held_out
 
 # The validation figures whose sum picks the best variant, and the other columns of its table.
 _MERITS = {
@@ -77,18 +77,19 @@ def score_chain(context: StepContext, best_detector: str, best_segmenter: str, r
     grader = Grader(ModelCard(version=0, dataset="", rules=rules), detector, segmenter)
     truth = Truth(context.summary("split")["classes"], grader.defects, rules)
     chain = {}
-    for side, samples in zip(("val", "test"), outlined_sides(context, context.batches), strict=True):
+    for split, samples in zip(("val", "test"), outlined_held_out(context, context.batches), strict=True):
         scores = ModelScores(grader, samples, truth)
         figures = scores.figures()
         packhouse = {key: figures[figure] for key, figure in PACKHOUSE.items() if figure in figures}
-        chain[side] = rounded(packhouse | scoring.figures(scores.surfaces, grader.defects))
+        chain[split] = rounded(packhouse | scoring.figures(scores.surfaces, grader.defects))
     return chain
 
 
 def _table(chain: dict[str, Figures], headings: dict[str, str]) -> str:
     measured = [key for key in headings if any(key in figures for figures in chain.values())]
     rows = [
-        {"photos": side} | {headings[key]: figures.get(key, "") for key in measured} for side, figures in chain.items()
+        {"photos": split} | {headings[key]: figures.get(key, "") for key in measured}
+        for split, figures in chain.items()
     ]
     return markdown(rows)
 

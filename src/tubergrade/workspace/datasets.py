@@ -8,22 +8,22 @@ from tubergrade.core.samples import SPLITS, Sample, read_samples
 from tubergrade.workspace.outputs import Outputs
 
 
-def side_of(outputs: Outputs, side: str) -> list[Sample]:
+def read_split(outputs: Outputs, split: str) -> list[Sample]:
     """Read the original photos of `train`, `val` or `test`."""
-    return read_samples(outputs.folder("split", side), outputs.folder("raw"))
+    return read_samples(outputs.folder("split", split), outputs.folder("raw"))
 
 
 def trainer_images(outputs: Outputs) -> dict[str, list[Sample]]:
-    folders = {side: outputs.folder("augment", side) for side in ("train", "val")}
-    return {side: read_samples(folder, folder) for side, folder in folders.items()}
+    folders = {split: outputs.folder("augment", split) for split in ("train", "val")}
+    return {split: read_samples(folder, folder) for split, folder in folders.items()}
 
 
 def require_defect_masks(outputs: Outputs) -> None:
-    for side in SPLITS:
-        masked = any(sample.mask and sample.tubers for sample in side_of(outputs, side))
+    for split in SPLITS:
+        masked = any(sample.mask and sample.tubers for sample in read_split(outputs, split))
         if not (masked and outputs.summary("split")["defects"]):
             raise TubergradeError(
-                f"this study scores defects, and no {side} photo has a defect mask; add a batch with them"
+                f"this study scores defects, and no {split} photo has a defect mask; add a batch with them"
             )
 
 
@@ -35,10 +35,10 @@ def matted(outputs: Outputs, batches: Iterable[str]) -> dict[str, Sample]:
     return {sample.name: sample for sample in samples}
 
 
-def outlined_sides(outputs: Outputs, batches: Iterable[str]) -> list[list[Sample]]:
+def outlined_held_out(outputs: Outputs, batches: Iterable[str]) -> list[list[Sample]]:
     """Read the validation and the test photos, with their outlines."""
     outlined = matted(outputs, batches)
-    sides = []
-    for side in ("val", "test"):
-        sides.append([replace(sample, tubers=outlined[sample.name].tubers) for sample in side_of(outputs, side)])
-    return sides
+    splits = []
+    for split in ("val", "test"):
+        splits.append([replace(sample, tubers=outlined[sample.name].tubers) for sample in read_split(outputs, split)])
+    return splits

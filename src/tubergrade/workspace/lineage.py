@@ -6,7 +6,7 @@ from pathlib import Path
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import read_json, write_json
 from tubergrade.datasets.ledger import Ledger, SeenPhotos
-from tubergrade.workspace.datasets import side_of
+from tubergrade.workspace.datasets import read_split
 from tubergrade.workspace.outputs import CHAMPION, LEDGER, TRAINED_ON, Outputs
 
 
@@ -26,14 +26,14 @@ def seen_by(outputs: Outputs, versions: Iterable[int]) -> SeenPhotos:
 
 def record_training(outputs: Outputs, ancestors: Iterable[int], folder: Path) -> None:
     """Write what a model that was trained on today's split has seen into its folder."""
-    seen = SeenPhotos.of(side_of(outputs, "train")) | seen_by(outputs, ancestors)
+    seen = SeenPhotos.of(read_split(outputs, "train")) | seen_by(outputs, ancestors)
     write_json(folder / TRAINED_ON, {"pixels": sorted(seen.pixels), "names": sorted(seen.names)})
 
 
 def require_unseen(outputs: Outputs, version: int) -> None:
     """Refuse to start from a version whose photos the split holds out, as after a `dvc repro` with a new start_from."""
     seen = seen_by(outputs, [version])
-    if any(sample in seen for side in ("val", "test") for sample in side_of(outputs, side)):
+    if any(sample in seen for split in ("val", "test") for sample in read_split(outputs, split)):
         raise TubergradeError(f"version {version} was trained on held-out photos; `tubergrade run` splits them anew")
 
 

@@ -18,8 +18,10 @@ def model_card(workspace: Workspace, version: int, verdict: Verdict) -> str:
     batches = [
         {"batch": b, **{key: workspace.summary("convert", b)[key] for key in counts}} for b in workspace.batches()
     ]
-    keys = dict.fromkeys(key for own in trained.values() for key in own["recipe"])
-    recipes = [{"key": key, **{kind: own["recipe"].get(key, "") for kind, own in trained.items()}} for key in keys]
+    keys = dict.fromkeys(key for training in trained.values() for key in training["recipe"])
+    recipes = [
+        {"key": key, **{kind: training["recipe"].get(key, "") for kind, training in trained.items()}} for key in keys
+    ]
     defects = trained["segmenter"]["defects"]
     limits = [
         "The figures hold for photos like these: the same camera, light and varieties.",
@@ -28,7 +30,7 @@ def model_card(workspace: Workspace, version: int, verdict: Verdict) -> str:
         else "It measures no damage ratio, since it was trained without defect masks.",
         "The grading rules are a starting point, not an official standard.",
         *([f"With {split['val']} validation photos, the figures are rough."] if split["val"] < _FEW else []),
-        *(as_text(own["description"]) + "." for own in split["checks"].values() if not own["passed"]),
+        *(as_text(check["description"]) + "." for check in split["checks"].values() if not check["passed"]),
     ]
     sections = [
         f"# Version {version}\n",

@@ -17,7 +17,7 @@ from tubergrade.grading.model_folder import ModelCard
 from tubergrade.inference.detector import Detector
 from tubergrade.inference.segmenter import Segmenter
 from tubergrade.workspace.champion import History, Version, candidate_version, champion_folder, choose, gate_key
-from tubergrade.workspace.datasets import outlined_sides
+from tubergrade.workspace.datasets import outlined_held_out
 from tubergrade.workspace.dvc.repository import track
 from tubergrade.workspace.lineage import record_training, seen_by
 from tubergrade.workspace.modelcard import model_card
@@ -76,9 +76,9 @@ def _held_out(workspace: Workspace, seen: SeenPhotos) -> HeldOut:
     """Leave out each group that the champion has seen a photo of, as it will have after a new split.seed."""
     assigned = read_json(workspace.folder("split") / ASSIGNMENTS)
     group_of = {name: assignment["group"] for name, assignment in assigned.items()}
-    sides = outlined_sides(workspace, workspace.batches())
-    seen_groups = {group_of[sample.name] for samples in sides for sample in samples if sample in seen}
-    val, test = ([sample for sample in samples if group_of[sample.name] not in seen_groups] for samples in sides)
+    splits = outlined_held_out(workspace, workspace.batches())
+    seen_groups = {group_of[sample.name] for samples in splits for sample in samples if sample in seen}
+    val, test = ([sample for sample in samples if group_of[sample.name] not in seen_groups] for samples in splits)
     params, names = workspace.params(), workspace.summary("split")
     truth = Truth(names["classes"], names["defects"], params.rules, Vocabulary(params.convert).resolve)
     return HeldOut(val, test, group_of, truth)

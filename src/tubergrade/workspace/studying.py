@@ -17,7 +17,7 @@ from tubergrade.studies.segmenters import compare_segmenters
 from tubergrade.studies.settings import StudySettings, Training
 from tubergrade.studies.variants import TrainedVariant
 from tubergrade.workspace.context import StepContext
-from tubergrade.workspace.datasets import outlined_sides, require_defect_masks, side_of
+from tubergrade.workspace.datasets import outlined_held_out, read_split, require_defect_masks
 
 _CURVES = {"detector": ("train_loss", "train_box_loss", "val_mAP50"), "segmenter": ("train_loss", "val_defect_IoU")}
 
@@ -27,7 +27,7 @@ def run_study(context: StepContext, settings: StudySettings, trainings: list[Tra
     groups = {name: assignment["group"] for name, assignment in assignments.items()}
     kind = STUDIES[context.item].kind
     if kind is None:
-        report = compare_outlines(side_of(context, "val"), side_of(context, "test"), groups)
+        report = compare_outlines(read_split(context, "val"), read_split(context, "test"), groups)
         report.notes.append("In brackets are 95% bootstrap intervals, over groups of test photos.")
         return report
 
@@ -45,11 +45,11 @@ def run_study(context: StepContext, settings: StudySettings, trainings: list[Tra
 
 def _test_photos(context: StepContext, kind: str) -> list[Sample]:
     if kind == "detector":
-        if not any(sample.tubers for sample in side_of(context, "test")):
+        if not any(sample.tubers for sample in read_split(context, "test")):
             raise TubergradeError("no test photo shows a tuber; add labelled photos")
-        return side_of(context, "test")
+        return read_split(context, "test")
     require_defect_masks(context)
-    return [sample for sample in outlined_sides(context, context.batches)[1] if sample.mask]
+    return [sample for sample in outlined_held_out(context, context.batches)[1] if sample.mask]
 
 
 def _trained_variant(context: StepContext, seeds: list[Training]) -> TrainedVariant:

@@ -49,7 +49,7 @@ class AnchorHead(Head):
         # Until they are fitted, or loaded with the weights.
         self.register_buffer("anchors", torch.tensor(STRIDES).view(-1, 1, 1) * torch.full((PER_CELL, 2), 2.0))
         for predictor, stride in zip(self.predictors, STRIDES, strict=True):
-            bias = next(own for name, own in predictor.named_parameters() if name.endswith("bias"))
+            bias = next(parameter for name, parameter in predictor.named_parameters() if name.endswith("bias"))
             # About one tuber in an image, of any class.
             bias.data.view(PER_CELL, -1)[:, 4] = -math.log(PER_CELL * (recipe.image_size / stride) ** 2)
             bias.data.view(PER_CELL, -1)[:, 5:] = math.log(0.6 / (classes - 0.99))
@@ -58,13 +58,13 @@ class AnchorHead(Head):
         return [predict(level) for predict, level in zip(self.predictors, levels, strict=True)]
 
     def rows(self, maps: Sequence[Tensor]) -> Tensor:
-        return scored(torch.cat([self._decoded(own, level).flatten(1, 3) for level, own in enumerate(maps)], 1))
+        return scored(torch.cat([self._decoded(grid, level).flatten(1, 3) for level, grid in enumerate(maps)], 1))
 
     def losses(self, maps: Sequence[Tensor], truth: Truth) -> dict[str, Tensor]:
         boxes = objects = classes = maps[0].new_zeros(())
-        for level, own in enumerate(maps):
-            cells = self._decoded(own, level)
-            tubers, places = assign(truth, self.anchors[level], STRIDES[level], *own.shape[2:])
+        for level, grid in enumerate(maps):
+            cells = self._decoded(grid, level)
+            tubers, places = assign(truth, self.anchors[level], STRIDES[level], *grid.shape[2:])
             found, true, target = cells.flatten(0, 3)[places], truth.boxes[tubers], cells.new_zeros(cells.shape[:4])
             if len(tubers):
                 boxes = boxes + box_loss(self.recipe.box_loss, found[:, :4], true, self.recipe.alpha).mean()
@@ -79,11 +79,11 @@ class AnchorHead(Head):
             "class_loss": classes * self.recipe.class_loss * self.classes / _CLASSES,
         }
 
-    def _decoded(self, own: Tensor, level: int) -> Tensor:
+    def _decoded(self, grid: Tensor, level: int) -> Tensor:
         """(B, H, W, anchor, 5 + C), with corners in pixels first."""
-        cells = torch.stack(own.permute(0, 2, 3, 1).chunk(PER_CELL, -1), 3)
+        cells = torch.stack(grid.permute(0, 2, 3, 1).chunk(PER_CELL, -1), 3)
         doubled = 2 * cells[..., :4].sigmoid()
-        centres = (doubled[..., :2] - 0.5 + cells_of(own)[:, :, None]) * STRIDES[level]
+        centres = (doubled[..., :2] - 0.5 + cells_of(grid)[:, :, None]) * STRIDES[level]
         return torch.cat([corners(centres, doubled[..., 2:] ** 2 * self.anchors[level]), cells[..., 4:]], -1)
 
 

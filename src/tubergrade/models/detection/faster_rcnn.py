@@ -60,7 +60,9 @@ class TwoStageHead(Head):
         """One for each proposal, with its likeliest class's box. Empty boxes make up the number."""
         images, regions = _images_of(maps), self.regions
         found, _ = self.rpn(images, _named(maps))
-        proposals = [torch.cat([own, own.new_zeros(self.proposals, 4)])[: self.proposals] for own in found]
+        proposals = [
+            torch.cat([proposed, proposed.new_zeros(self.proposals, 4)])[: self.proposals] for proposed in found
+        ]
         pooled = regions.box_roi_pool(_named(maps), proposals, images.image_sizes)
         logits, shifts = regions.box_predictor(regions.box_head(pooled))
         scores, boxes = logits.softmax(1)[:, 1:], regions.box_coder.decode(shifts, proposals)[:, 1:]
@@ -70,7 +72,7 @@ class TwoStageHead(Head):
     def losses(self, maps: Sequence[Tensor], truth: Truth) -> dict[str, Tensor]:
         images, was_training = _images_of(maps), self.training
         chosen = [truth.images == image for image in range(len(maps[0]))]
-        targets = [{"boxes": truth.boxes[own], "labels": truth.labels[own] + 1} for own in chosen]
+        targets = [{"boxes": truth.boxes[in_photo], "labels": truth.labels[in_photo] + 1} for in_photo in chosen]
         # Torchvision gives losses only in training mode, which changes nothing else in these layers.
         self.train()
         proposals, first = self.rpn(images, _named(maps), targets)

@@ -44,11 +44,11 @@ class _YoloxHead(Head):
         self.layers = layers
 
     def forward(self, levels: Sequence[Tensor]) -> list[Tensor]:
-        own, maps = self.layers, []
+        layers, maps = self.layers, []
         for n, level in enumerate(levels):
-            shared = own.stems[n](level)
-            box, kind = own.reg_convs[n](shared), own.cls_convs[n](shared)
-            maps.append(torch.cat([own.reg_preds[n](box), own.obj_preds[n](box), own.cls_preds[n](kind)], 1))
+            shared = layers.stems[n](level)
+            box, kind = layers.reg_convs[n](shared), layers.cls_convs[n](shared)
+            maps.append(torch.cat([layers.reg_preds[n](box), layers.obj_preds[n](box), layers.cls_preds[n](kind)], 1))
         return maps
 
     def rows(self, maps: Sequence[Tensor]) -> Tensor:
@@ -58,16 +58,16 @@ class _YoloxHead(Head):
     def losses(self, maps: Sequence[Tensor], truth: Truth) -> dict[str, Tensor]:
         tubers = torch.cat([truth.labels[:, None], box_convert(truth.boxes, "xyxy", "cxcywh")], 1)
         labels = pad_sequence([tubers[truth.images == image] for image in range(len(maps[0]))], batch_first=True)
-        columns, rows = ([cells_of(own)[..., axis].reshape(1, -1) for own in maps] for axis in (0, 1))
-        strides = [torch.full_like(own, stride) for own, stride in zip(rows, STRIDES, strict=True)]
+        columns, rows = ([cells_of(grid)[..., axis].reshape(1, -1) for grid in maps] for axis in (0, 1))
+        strides = [torch.full_like(row, stride) for row, stride in zip(rows, STRIDES, strict=True)]
         found = self.layers.get_losses(None, columns, rows, strides, labels, self._decoded(maps), [], torch.float32)
         return {"box_loss": found["iou_loss"], "object_loss": found["obj_loss"], "class_loss": found["cls_loss"]}
 
     def _decoded(self, maps: Sequence[Tensor]) -> Tensor:
         """(B, N, 5 + C), with centres and sizes in pixels first."""
         levels = []
-        for own, stride in zip(maps, STRIDES, strict=True):
-            cells = own.permute(0, 2, 3, 1)
-            centres, sizes = (cells[..., :2] + cells_of(own)) * stride, cells[..., 2:4].clamp(max=10).exp() * stride
+        for grid, stride in zip(maps, STRIDES, strict=True):
+            cells = grid.permute(0, 2, 3, 1)
+            centres, sizes = (cells[..., :2] + cells_of(grid)) * stride, cells[..., 2:4].clamp(max=10).exp() * stride
             levels.append(torch.cat([centres, sizes, cells[..., 4:]], -1).flatten(1, 2))
         return torch.cat(levels, 1)

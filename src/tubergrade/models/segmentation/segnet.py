@@ -19,12 +19,12 @@ class SegNet(nn.Module):
         super().__init__()
         vgg: Any = timm.create_model(VGG, features_only=True, **weights)
         self.standardise = Standardise(vgg)
-        self.encoder = nn.ModuleList(nn.Sequential(*(conv(a, b, 3) for a, b in pairwise(own))) for own in _BLOCKS)
+        self.encoder = nn.ModuleList(nn.Sequential(*(conv(a, b, 3) for a, b in pairwise(widths))) for widths in _BLOCKS)
         # As in the paper, VGG's weights get batch normalisation after them.
-        own, theirs = ([m for m in part.modules() if isinstance(m, nn.Conv2d)] for part in (self.encoder, vgg))
-        for layer, source in zip(own, theirs, strict=True):
+        ours, theirs = ([m for m in part.modules() if isinstance(m, nn.Conv2d)] for part in (self.encoder, vgg))
+        for layer, source in zip(ours, theirs, strict=True):
             layer.weight = source.weight
-        mirrored = [nn.Sequential(*(conv(a, b, 3) for a, b in pairwise(own[::-1]))) for own in _BLOCKS[::-1]]
+        mirrored = [nn.Sequential(*(conv(a, b, 3) for a, b in pairwise(widths[::-1]))) for widths in _BLOCKS[::-1]]
         mirrored[-1][-1] = nn.Conv2d(_BLOCKS[0][1], classes, 3, padding=1)
         self.decoder = nn.ModuleList(mirrored)
 

@@ -16,6 +16,6 @@ def pyramid_pool(width: int) -> nn.Module:
 
 
 def merge_branches(network: nn.Module) -> None:
-    for block in [own for own in network.modules() if isinstance(own, RepConv)]:
+    for block in [module for module in network.modules() if isinstance(module, RepConv)]:
         block.fuse_convs()
         block.forward = block.forward_fuse
