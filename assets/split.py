@@ -2,6 +2,8 @@
 
 from tubergrade.assets.convert import convert
 from tubergrade.assets.ingest import ingest
+from tubergrade.core.errors import TubergradeError
+from tubergrade.core.wording import some_of
 from tubergrade.datasets.settings import SplitSettings
 from tubergrade.workspace.context import StepContext
 from tubergrade.workspace.outputs import LEDGER, TABLE
@@ -35,6 +37,8 @@ def split(context: StepContext, settings: SplitSettings) -> SplitSummary:
         thumbnails |= read_thumbnails(context.folder("ingest", batch))
     for source in context.inputs:
         filtered.update(context.summary(source.name, source.item).get("left_out", ()))
+    if unknown := filtered - {sample.name for sample in samples}:
+        raise TubergradeError(f"a filter leaves out {some_of(sorted(unknown))}, which is no sample's `name`")
     ledger = Ledger.read(context.root / LEDGER, settings.seed)
     assignments = assign_splits(samples, thumbnails, ledger, settings, seen_by(context, context.ancestors), filtered)
     ledger.write(context.root / LEDGER)

@@ -155,3 +155,10 @@ def test_several_photos_of_one_tuber_give_one_record(tie, model, tmp_path):
     assert [(t["group"], t["views"]) for t in (a, b, c)] == [("a", 3), ("b", 1), (None, 1)]
     assert (a["image"], a["grade"]) == ("a_3.png", "reject") and a["all_views_ratio"] < a["damage_ratio"]
     assert b["grade"] != "pass" and "b_2.png could not be read" in b["review"]
+
+
+@pytest.mark.parametrize("confidence", [-1, 50, float("nan")])
+def test_a_confidence_that_is_no_share_is_refused(confidence, model, sample):
+    rgb = read_rgb(str(sample / "images" / "synthetic-0-000.jpg"))
+    with pytest.raises(TubergradeError, match="from 0 to 1"):
+        Grader.load(model).grade(rgb, confidence)

@@ -35,7 +35,8 @@ def test_what_may_show_tubers_is_listed(name, why, tmp_path):
 
 def test_litter_labels_notes_and_earlier_results_are_not(tmp_path):
     litter = [".DS_Store", "Thumbs.db", "__MACOSX/._a.jpg", "a.xml", "labels/a.txt", "classes.txt", "a_mask.png"]
-    notes = ["README.md", "LICENSE", "metadata.csv", "a.AAE"]
+    notes = ["README.md", "LICENSE", "metadata.csv", "a.AAE", "notes.docx", "~$notes.pptx", "MISC/AUTPRINT.MRK"]
+    litter += ["System Volume Information/IndexerVolumeGuid"]
     results = ["tubers.jsonl", "lot.json", "report.html", "report_pictures/25.jpg", "masks/z.png", "annotated.mp4"]
     found = find_inputs([lot_of(tmp_path, "a.jpg", *litter, *notes, *(f"out/{name}" for name in results))])
     assert ([photo.name for photo in found.photos], found.not_judged) == (["a.jpg"], {})

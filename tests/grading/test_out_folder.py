@@ -30,6 +30,8 @@ def test_an_earlier_runs_files_go_and_the_users_stay(tmp_path):
         ({"tubers.jsonl": b'{"tuber": 1, "time": "2027-01-01T08:00:00"}\n'}, {}),
         ({"tubers.jsonl": b"", "lot.json": b'{"line": {"live": true}}'}, {}),
         ({"tubers.jsonl": RECORD}, {"live": True}),
+        ({"report.html": b"someone's page"}, {}),
+        ({"tubers.csv": b"someone's table", "lot.json": b"{}"}, {}),
         ({"masks/a.png": b"drawn by hand"}, {"optional": [MASKS]}),
         ({"annotated.mp4": b"someone's film"}, {"optional": [ANNOTATED]}),
     ],

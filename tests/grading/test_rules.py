@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from tubergrade.core.errors import TubergradeError
 from tubergrade.grading.class_table import completed, proposed_grade
 from tubergrade.grading.rules import GRADES, Limits, Rules
+from tubergrade.grading.rules_file import read_rules
 from tubergrade.grading.tuber_grade import Observation, grade_tuber, possible_grades
 from tubergrade.grading.word_lists import WrittenRules
 
@@ -124,3 +125,26 @@ def test_more_damage_more_rot_or_a_doubt_never_gives_a_better_grade(scores, shar
     before, after = graded(scores, shares), graded(scores | {"rot": scores["rot"] + more_rot}, worse_shares, doubt)
     assert GRADES.index(after.grade) >= GRADES.index(before.grade)
     assert after.grade != "pass" or not (doubt or after.review)
+
+
+@pytest.mark.parametrize("name", ["rot", "Rot"])
+def test_a_file_that_sets_one_of_a_defects_limits_keeps_the_other(name, tmp_path):
+    (tmp_path / "rules.yaml").write_text(f"defects: {{{name}: {{downgrade_above: 0.005}}}}")
+    rules = read_rules(tmp_path / "rules.yaml", Rules(defects={"rot": Limits(reject_above=0.01)}), [], ["rot"])
+    assert rules.limits_of("rot") == Limits(downgrade_above=0.005, reject_above=0.01)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("reject_above: 10", "10% is written 0.1"),
+        ("reject_above: 10%", "10% is written 0.1"),
+        ("reject_above: 0.03", r"downgrade_above \(0.05\)"),
+        ("defects: {rot: 0.3}", "defects.rot: should hold keys"),
+        ("reject_above: 0.2\nreject_above: 0.3", "keep one of them"),
+    ],
+)
+def test_a_mistake_in_a_file_of_rules_is_named(text, message, tmp_path):
+    (tmp_path / "rules.yaml").write_text(text)
+    with pytest.raises(TubergradeError, match=message):
+        read_rules(tmp_path / "rules.yaml", Rules(), [], ["rot"])

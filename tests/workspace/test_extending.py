@@ -18,8 +18,8 @@ from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.workspace import Workspace
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "extending.md").read_text()
-BLUR, LINKNET = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
-HEAD = "from tubergrade import Summary, step, register_segmenter\nfrom tubergrade.assets import convert, split\n"
+BLUR, LINKNET, MINI = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+HEAD = "from tubergrade import *\nfrom tubergrade.assets import convert, split\n"
 
 
 def test_the_blur_filter_runs_between_convert_and_split(sample, tmp_path):
@@ -54,11 +54,36 @@ def test_a_step_is_an_asset_and_its_code_is_hashed(tmp_path):
     assert {key.path[0] for key in assets.get(split).parent_keys} == {"ingest", "convert", "blur_filter"}
 
 
-def test_a_summary_keeps_numpy_figures_as_plain_numbers(workspace):
-    source = "import numpy\n@step(deps=[split])\ndef count(context):\n    return Summary(share=numpy.float32(0.5))"
-    write(workspace, {"extensions/count.py": HEAD + source})
+def declare(workspace, keywords, result):
+    source = f"{HEAD}import numpy\n@step({keywords})\ndef count(context):\n    return {result}"
+    write(workspace, {"extensions/count.py": source})
+
+
+def test_a_step_reads_its_deps_and_keeps_numpy_figures_as_plain_numbers(workspace):
+    declare(workspace, "deps=[split]", "Summary(photos=numpy.float32(context.summary(split)['train']))")
     run_here(Workspace(workspace), "count")
-    assert Workspace(workspace).summary("count")["share"] == 0.5
+    assert Workspace(workspace).summary("count")["photos"] == 24
+
+
+@pytest.mark.parametrize(
+    ("keywords", "result", "message"),
+    [
+        ("deps=[convert]", "context.folder('split')", "reads split, so add that to its deps"),
+        ("deps=[convert]", "FilterSummary(left_out={})", r"feeds=\[split\]"),
+        ("deps=[convert], has_metrics=True", "Summary()", "metrics.json"),
+    ],
+)
+def test_a_step_is_held_to_its_declaration(keywords, result, message, workspace):
+    declare(workspace, keywords, result)
+    with pytest.raises(TubergradeError, match=message):
+        run_here(Workspace(workspace), "count")
+
+
+def test_a_failed_check_fails_every_run(workspace):
+    declare(workspace, "deps=[split], checks=['enough']", "Summary(checks={'enough': Check(False, 'too few')})")
+    for _ in range(2):
+        assert "count failed its enough check: too few" in tubergrade(workspace, "run", "count", fails=True)
+    assert "failed its enough check" in tubergrade(workspace, "status")
 
 
 @pytest.mark.slow
@@ -68,7 +93,10 @@ def test_a_registered_model_is_trained_and_grading_never_imports_it(workspace, s
     assert "export_segmenter@link" in stages_run(
         tubergrade(workspace, "run", "export_segmenter@link", "--set", variant)
     )
-    assert "linknet" in tubergrade(workspace, "models").split()
+    write(workspace, {"extensions/mini.py": MINI})
+    variant = "train_detector.mini={model: mini, image_size: 64, min_tuber_size: 0, epochs: 1, images_per_epoch: 16}"
+    tubergrade(workspace, "run", "export_detector@mini", "--set", variant)
+    assert {"linknet", "mini"} <= set(tubergrade(workspace, "models").split())
 
     write(workspace, {"extensions/linknet.py": "raise RuntimeError('imported')"})
     assert "Verdict" in tubergrade(workspace, "grade", next((sample / "images").iterdir()), "--out", tmp_path / "out")
@@ -83,6 +111,7 @@ def test_a_registered_model_is_trained_and_grading_never_imports_it(workspace, s
         ("@step(deps=[split], each='batch')\ndef late(context): ...", "cannot follow split"),
         ("@step(deps=['split'])\ndef named(context): ...", "must list steps"),
         ("@register_segmenter('unet')\ndef mine(recipe, classes): ...", "choose another name"),
+        ("@step(deps=[split], params=dict)\ndef plain(context): ...", "subclass of tubergrade.Settings"),
         ("def broken(:", "SyntaxError"),
     ],
 )
@@ -97,6 +126,8 @@ def test_a_users_dvc_stage_and_params_survive(tmp_path):
     with (tmp_path / "params.yaml").open("a") as params:
         params.write("upload: {bucket: potatoes}\n")
     call(tmp_path, "dvc", "stage", "add", "-n", "upload", "-p", "upload.bucket", "-o", "sent.txt", "echo a > sent.txt")
+    commented = (tmp_path / "dvc.yaml").read_text().replace("\n  upload:", "\n  # to the bucket\n  upload:")
+    (tmp_path / "dvc.yaml").write_text(commented)
     with (tmp_path / "dvc.yaml").open("a") as stages:
         stages.write("- sent.csv\nvars:\n- greeting: hello  # mine\n")
     edit_params(
@@ -104,7 +135,7 @@ def test_a_users_dvc_stage_and_params_survive(tmp_path):
     )
     tubergrade(tmp_path, "status")
     text = (tmp_path / "dvc.yaml").read_text()
-    assert all(words in text for words in ("data/evaluate_detector/other", "- sent.csv", "hello  # mine"))
+    assert all(words in text for words in ("data/evaluate_detector/other", "- sent.csv", "hello  # mine", "# to the"))
     call(tmp_path, "dvc", "repro", "upload")
     assert (tmp_path / "sent.txt").exists()
     assert workspace.params().other_sections == {"upload": {"bucket": "potatoes"}}

@@ -26,6 +26,8 @@ def model(place: Path, out: Path) -> None:
 
 def grader(place: Path, out: Path) -> None:
     version = export_grader(Workspace.find(place), out)
-    print(f"Wrote version {version} and its grader to {out}. On the line's PC, in a new virtual environment:")
-    print(f"  pip install {shlex.quote(str(out.absolute()))}")
-    print(f"  tubergrade grade PHOTOS --out graded --model {shlex.quote(str(out.absolute() / 'model'))}")
+    folder = shlex.quote(f"./{out.resolve().name}")
+    print(f"Wrote version {version} and its grader to {out}.")
+    print("Copy that folder to the line's PC, and run beside it, in a new virtual environment:")
+    print(f"  pip install {folder}")
+    print(f"  tubergrade grade PHOTOS --out graded --model {folder}/model")

@@ -57,7 +57,7 @@ def _what_to_install(error: ModuleNotFoundError) -> str:
     """A grader from `export grader` lacks all but grading."""
     if str(error.name).startswith("tubergrade."):
         return (
-            "this installation only grades, with `tubergrade grade INPUT --out DIR --model FOLDER`; "
+            "this installation only grades, and needs --model, as in `tubergrade grade IN --out DIR --model FOLDER`; "
             "for all else, install the whole of tubergrade in another environment, with `pip install .` in its checkout"
         )
     return f"this needs a library that is missing; install it with `pip install {str(error.name).partition('.')[0]}`"

@@ -9,6 +9,7 @@ from pathlib import Path
 from tubergrade.core.errors import TubergradeError
 from tubergrade.workspace import adding
 from tubergrade.workspace.champion import History, champion_folder, choose, outcome
+from tubergrade.workspace.checks import failures, require_checks
 from tubergrade.workspace.create import create
 from tubergrade.workspace.dvc.repository import restore_models
 from tubergrade.workspace.graph import Graph
@@ -69,6 +70,7 @@ def bring_up_to_date(pipeline: Pipeline, stages: Collection[Stage], from_champio
         pipeline = Pipeline.synced(workspace)
     stale = stale_stages(pipeline)
     if wanted.isdisjoint(stale):
+        require_checks(workspace, sorted(wanted, key=str))
         return False
     if from_champion:
         _start_from_champion(pipeline, wanted.intersection(stale))
@@ -77,6 +79,7 @@ def bring_up_to_date(pipeline: Pipeline, stages: Collection[Stage], from_champio
     from tubergrade.pipelines.launch import materialize
 
     materialize(pipeline, wanted, stale)
+    require_checks(workspace, sorted(wanted, key=str))
     return True
 
 
@@ -89,7 +92,7 @@ def status(place: Path) -> None:
         stale = stale_stages(pipeline)
     width = max(len(str(stage)) for stage in pipeline.graph.stages)
     for stage in pipeline.graph.stages:
-        state = f"stale: {stale[stage]}" if stage in stale else "up to date"
+        state = f"stale: {stale[stage]}" if stage in stale else next(failures(workspace, stage), "up to date")
         print(f"{stage!s:{width}}  {state}")
     print()
     print(outcome(workspace) if workspace.batches() else "There are no photos yet: `tubergrade add FOLDER`.")

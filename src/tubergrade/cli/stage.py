@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from numbers import Integral, Real
 from pathlib import Path
 
 from tubergrade.core.errors import TubergradeError
@@ -52,10 +53,10 @@ def _stage_called(name: str, pipeline: Pipeline) -> Stage:
 def _in_brief(summary: Summary) -> str:
     figures = []
     for key, value in summary:
-        if isinstance(value, float) and not key.startswith("val_"):
-            figures.append(f"{key} {value:.4g}")
-        elif isinstance(value, int) and not key.startswith("val_"):
+        if isinstance(value, Integral) and not key.startswith("val_"):
             figures.append(f"{key} {value}")
+        elif isinstance(value, Real) and not key.startswith("val_"):
+            figures.append(f"{key} {float(value):.4g}")
         elif key == "left_out":
             figures.append(f"{key} {len(value)}")
     return ", ".join(figures[:_SHOWN])

@@ -95,8 +95,17 @@ def decode(path: Path | bytes) -> tuple[Array, int]:
     return set_upright(rgb, orientation), orientation
 
 
-def read_rgb(path: Path | bytes) -> Array:
-    return decode(path)[0]
+def read_rgb(path: Path | str | bytes) -> Array:
+    """Read a photo, upright, as a uint8 array of shape (height, width, 3).
+
+    Args:
+        path: The file, or its bytes.
+
+    Example:
+        >>> read_rgb("tray.jpg").shape
+        (1032, 1384, 3)
+    """
+    return decode(Path(path) if isinstance(path, str) else path)[0]
 
 
 def plain_suffix(path: Path) -> str | None:

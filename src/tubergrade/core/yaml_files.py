@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import DuplicateKeyError
 
 from tubergrade.core.errors import TubergradeError
 
@@ -51,9 +52,10 @@ def _load(path: Path, yaml: YAML) -> dict[str, Any]:
     except (YAMLError, ValueError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         line = f" line {mark.line + 1}" if mark else ""
-        raise TubergradeError(f"{path}{line} is not valid YAML: {problem}; indent with spaces, and check it") from None
+        fix = "keep one of them" if isinstance(error, DuplicateKeyError) else "indent with spaces, and check it"
+        raise TubergradeError(f"{path}{line} is not valid YAML: {problem}; {fix}") from None
     if not isinstance(document, dict):
-        raise TubergradeError(f"{path} holds no keys; restore it from git, or write them as `key: value`")
+        raise TubergradeError(f"{path} holds no keys; write them as `key: value`, or restore the file")
     return document
 
 
@@ -67,7 +69,12 @@ def _explained(error: ErrorDetails, kind: type[BaseModel]) -> str:
         return "a variant's name is letters, digits, - and _, starting with a letter"
     if error["type"] == "value_error":
         return error["msg"].removeprefix("Value error, ")
-    return f"{error['msg'].replace('Input should', 'should')}; it is {error['input']!r:.80}"
+    found = f"it is {error['input']!r:.80}"
+    if error["type"] == "model_type":
+        return f"should hold keys and values, as in {{key: value}}; {found}"
+    if error.get("ctx", {}).get("le") == 1 or str(error["input"]).endswith("%"):
+        found += ", and a share of 10% is written 0.1"
+    return f"{error['msg'].replace('Input should', 'should')}; {found}"
 
 
 def _keys_at(kind: Any, place: tuple[int | str, ...]) -> list[str]:

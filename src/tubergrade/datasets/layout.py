@@ -18,7 +18,7 @@ PHOTO_SUFFIXES |= {".heic", ".heif", ".hif"}
 CLASS_FILES = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "data.yaml", "data.yml", "dataset.yaml")
 LABELMAP, METADATA = "labelmap.txt", "metadata.csv"
 
-_LITTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"}
+_LITTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "system volume information"}
 _MASK_FOLDERS = {"masks", "mask", "segmentationclass", "segmentationclasspng"}
 _LABEL_FOLDERS = {"labels", "label", "annotations", "annotation"}
 _INSTANCE_FOLDERS = {"segmentationobject", "instances"}
@@ -45,7 +45,8 @@ def list_files(folder: Path) -> list[str]:
 
 def is_litter(source: str) -> bool:
     parts = source.lower().split("/")
-    return parts[-1].endswith((".cache", "~")) or any(part.startswith(".") or part in _LITTER for part in parts)
+    is_temporary = parts[-1].endswith((".cache", "~")) or parts[-1].startswith("~$")
+    return is_temporary or any(part.startswith(".") or part in _LITTER for part in parts)
 
 
 def roles_of(sources: Iterable[str]) -> dict[str, Role]:

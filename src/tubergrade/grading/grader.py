@@ -113,9 +113,11 @@ class Grader:
             confidence: The lowest score that counts as a tuber. By default, the one chosen on validation.
 
         Raises:
-            TubergradeError: `rgb` is not such an array.
+            TubergradeError: `rgb` is not such an array, or `confidence` is not from 0 to 1.
         """
         _require_photo(rgb)
+        if confidence is not None and not 0 <= confidence <= 1:
+            raise TubergradeError(f"confidence must be from 0 to 1, not {confidence}")
         return self.grade_detections(rgb, self.detector.detect(rgb, confidence))
 
     def grade_detections(self, rgb: Array, detections: Sequence[Detection]) -> list[GradedTuber]:

@@ -18,6 +18,7 @@ _ARCHIVE_SUFFIXES = {".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"}
 # Notes, tables and cameras' sidecars, which show no tuber.
 _NOTE_SUFFIXES = {".md", ".rst", ".log", ".html", ".csv", ".tsv", ".xlsx", ".jsonl", ".yaml", ".yml", ".toml", ".ini"}
 _NOTE_SUFFIXES |= {".txt", ".xml", ".json", ".data", ".names", ".pbtxt", ".dvc", ".xmp", ".aae", ".pp3", ".thm", ".ctg"}
+_NOTE_SUFFIXES |= {".doc", ".docx", ".odt", ".rtf", ".xls", ".ods", ".mrk"}
 _NOTE_NAMES = {"license", "licence", "readme", "notice", "copying", "icon\r"}
 _DRAWINGS = (Role.MASK, Role.INSTANCES, Role.SCRIBBLES)
 
@@ -117,4 +118,4 @@ def _why_not_judged(path: PurePosixPath) -> str | None:
         return "is a video; grade it on its own"
     if suffix in _ARCHIVE_SUFFIXES:
         return "is an archive; unpack it"
-    return "is not named like a photo; rename it, or move it out of the lot"
+    return "is not named like a photo; move it out of the lot, or rename it if it is one"

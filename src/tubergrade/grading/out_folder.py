@@ -55,16 +55,16 @@ def written_by_grade(sources: Collection[str]) -> tuple[str, ...]:
 
 def _earlier_files(out: Path, optional: Collection[str], live: bool) -> list[str]:
     """List what an earlier run left, or refuse the folder if this run would cost it anything else."""
-    used = (out / RECORDS).exists()
+    has_records = (out / RECORDS).exists()
     summary = _earlier_summary(out)
-    if used and (live or _was_live(out, summary)):
+    if has_records and (live or _was_live(out, summary)):
         raise TubergradeError(f"{out} holds an earlier run's records, which cannot be made again; {_ELSEWHERE}")
-    earlier = [LOT, REPORT, PICTURES, ANNOTATED] if used else []
+    earlier = [TUBERS, LOT, REPORT, PICTURES, ANNOTATED] if has_records or "verdict" in summary else []
     if "renamed_masks" in summary:
         if changed := _changed_since(out / MASKS, out / LOT):
             raise TubergradeError(f"{changed} was changed after the last `grade` wrote to {out}; {_ELSEWHERE}")
         earlier.append(MASKS)
-    for name in {PICTURES, *optional} - {*earlier}:
+    for name in {TUBERS, LOT, REPORT, PICTURES, *optional} - {*earlier}:
         if (out / name).is_file() or any((out / name).glob("*")):
             raise TubergradeError(f"{out / name} was not written by the last `grade`; {_ELSEWHERE}")
     return earlier

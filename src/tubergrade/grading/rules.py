@@ -49,7 +49,10 @@ class Rules(Settings):
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.downgrade_above > self.reject_above:
-            raise ValueError("downgrade_above must not be more than reject_above")
+            raise ValueError(
+                f"downgrade_above ({self.downgrade_above:g}) must not be more than reject_above "
+                f"({self.reject_above:g}); set both"
+            )
         return self
 
     def grade_of(self, label: str) -> Grade:

@@ -28,4 +28,8 @@ def _merged(rules: Rules, given: dict[str, Any]) -> dict[str, Any]:
     for key, value in given.items():
         is_section = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if is_section else value
+    if isinstance(given.get("defects"), dict):
+        for kind, limits in given["defects"].items():
+            if isinstance(limits, dict):
+                merged["defects"][kind] = rules.limits_of(str(kind)).model_dump() | limits
     return merged

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tubergrade.core.errors import TubergradeError
 from tubergrade.core.parallel import Item, Result
 from tubergrade.core.samples import Sample, read_samples
 from tubergrade.workspace.outputs import Outputs
-from tubergrade.workspace.step import Each, Stage
+from tubergrade.workspace.step import Each, Stage, Step
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,19 @@ class StepContext(Outputs):
         if self.stage.step.each == "batch":
             return [self.item]
         return self.items["batch"]
+
+    def folder(self, step: Step | str, item: str = "") -> Path:
+        """Give the output of a step that this one depends on. A change in any other would not rerun it.
+
+        Args:
+            step: The step, or its name.
+            item: Its batch or variant, if it runs for each.
+        """
+        name = step.name if isinstance(step, Step) else step
+        is_upstream = any(source.name == name or source.step.follows(name) for source in self.inputs)
+        if not is_upstream and name not in ("raw", self.stage.name):
+            raise TubergradeError(f"{self.stage.name} reads {name}, so add that to its deps")
+        return super().folder(name, item)
 
     def samples(self) -> list[Sample]:
         """Read the labelled photos of its batches, as `convert` wrote them."""

@@ -9,12 +9,13 @@ from typing import Any
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import hash_file, hash_value, write_json
 from tubergrade.core.parallel import each
+from tubergrade.workspace.checks import require_checks
 from tubergrade.workspace.context import StepContext
 from tubergrade.workspace.dvc.dvcfile import DVC_FILE
-from tubergrade.workspace.outputs import MANIFEST
+from tubergrade.workspace.outputs import MANIFEST, METRICS
 from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.step import Stage
-from tubergrade.workspace.summaries import Summary
+from tubergrade.workspace.summaries import FilterSummary, Summary
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def run_stage(pipeline: Pipeline, stage: Stage) -> Summary:
     context = _context(pipeline, stage, before)
     settings = pipeline.settings(stage)
     summary = stage.step.run(context) if settings is None else stage.step.run(context, settings)
-    _require_summary(stage, summary)
+    _require_as_declared(stage, summary, context.out)
     _write_manifest(context, summary)
 
     # DVC hashes the inputs after this, and would record the old result under the new ones.
@@ -58,15 +59,16 @@ def _require_inputs(pipeline: Pipeline, stage: Stage) -> None:
             raise TubergradeError(f"{DVC_FILE} lacks {source}; `tubergrade run` brings it up to date")
         if workspace.version(source.name, source.item) is None:
             raise TubergradeError(f"{stage} needs {source}, which has not run; use `tubergrade run {stage.name}`")
-        for name in source.step.checks:
-            result = workspace.read(Summary, source.name, source.item).checks[name]
-            if not result.passed:
-                raise TubergradeError(f"{source} failed its {name} check: {result.description}")
+    require_checks(workspace, pipeline.graph.inputs(stage))
 
 
-def _require_summary(stage: Stage, summary: object) -> None:
+def _require_as_declared(stage: Stage, summary: object, out: Path) -> None:
     if not isinstance(summary, Summary):
         raise TubergradeError(f"the step {stage.name} must return a Summary, as in `return Summary(photos=12)`")
+    if isinstance(summary, FilterSummary) and "split" not in (step.name for step in stage.step.feeds):
+        raise TubergradeError(f"{stage.name} leaves photos out, which only split can do; give it feeds=[split]")
+    if stage.step.has_metrics and not (out / METRICS).exists():
+        raise TubergradeError(f"{stage.name} has metrics, so it must write context.out / '{METRICS}'")
     declared = {*stage.step.checks, *stage.step.warnings}
     if declared != summary.checks.keys():
         raise TubergradeError(

@@ -46,6 +46,10 @@ class Step:
         """Whether its params section is what lists the variants or the studies."""
         return self.name in (*VARIANTS.values(), self.each)
 
+    def follows(self, name: str) -> bool:
+        """Whether it reads the step of that name, directly or through others."""
+        return any(source.name == name or source.follows(name) for source in self.deps)
+
 
 def step(
     *,
@@ -135,6 +139,8 @@ def _require_sound(declared: Step) -> None:
         raise TubergradeError(f"deps and feeds of {name} must list steps, as in `from tubergrade.assets import split`")
     if declared.each not in (None, "batch", "study", *VARIANTS):
         raise TubergradeError(f"each of {name} must be 'batch', 'detector' or 'segmenter', not {declared.each!r}")
+    if declared.params and not (isinstance(declared.params, type) and issubclass(declared.params, Settings)):
+        raise TubergradeError(f"params of {name} must be a subclass of tubergrade.Settings")
     if not declared.deps and declared.each != "batch":
         raise TubergradeError(f"{name} reads nothing; give it deps")
 

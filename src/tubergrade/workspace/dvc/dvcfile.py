@@ -1,6 +1,7 @@
 """`dvc.yaml`, made from the graph of steps. What a user has added to it stays."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def address(stage: Stage) -> str:
 
 def _merge_into(path: Path, ours: Document, graph: Graph) -> None:
     before = read_yaml(path) if path.exists() and path.stat().st_size else {}
-    if _merged(dict(before), ours, graph) == before:
+    if _merged(deepcopy(before), ours, graph) == before:
         return
     # Read again with its comments, which takes several times as long.
     document = _merged(read_yaml_to_edit(path) if before else {}, ours, graph)
@@ -59,18 +60,28 @@ def _merge_into(path: Path, ours: Document, graph: Graph) -> None:
 
 
 def _merged(document: Document, ours: Document, graph: Graph) -> Document:
-    """Replace tubergrade's entries in a document, and keep the user's after them."""
+    """Replace tubergrade's entries in a document, and keep the user's."""
     ours_begin = tuple(f"{top}{name}/" for name in graph.steps for top in ("data/", ""))
     for section, entries in ours.items():
         present = document.get(section) or {}
         if isinstance(entries, dict):
-            theirs = {name: stage for name, stage in present.items() if name not in entries and not _is_ours(stage)}
-            document[section] = entries | theirs
+            document[section] = _updated(present, entries)
         else:
             document[section] = entries + [entry for entry in present if not _is_our_entry(entry, ours_begin)]
         if not document[section]:
             del document[section]
     return document
+
+
+def _updated(present: Document, ours: Document) -> Document:
+    """Change only the stages that differ, since a user's comment hangs on the entry above it."""
+    for name, stage in list(present.items()):
+        if name not in ours and _is_ours(stage):
+            del present[name]
+    for name, stage in ours.items():
+        if present.get(name) != stage:
+            present[name] = stage
+    return present
 
 
 def _is_ours(stage: Any) -> bool:

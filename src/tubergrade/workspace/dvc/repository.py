@@ -159,7 +159,8 @@ def reproduce(workspace: Workspace, stage: Stage, alone: bool) -> None:
     with lock_copied(workspace.root):
         if run_to_end(command, cwd=workspace.root, env=environment, stdout=subprocess.DEVNULL):
             raise TubergradeError(
-                (error_file.exists() and error_file.read_text("utf-8")) or f"{stage} failed; see its log"
+                (error_file.exists() and error_file.read_text("utf-8"))
+                or f"{stage} failed; the error is printed above, or in Dagster's log"
             )
 
 
