@@ -39,7 +39,7 @@ name = "{name}"
 version = "{version}"
 description = "Grades potatoes from photos and video"
 license = "AGPL-3.0-only"
-requires-python = ">=3.11"
+requires-python = ">=3.14"
 dependencies = {dependencies}
 
 [project.optional-dependencies]

@@ -23,7 +23,7 @@ jobs:
           ref: ${{ github.ref }}  # the branch as it is now, with the champion of the job before
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version: "3.14"
       - run: pip install "${PACKAGE:?set the variable TUBERGRADE_PACKAGE}"
         env:
           PACKAGE: ${{ vars.TUBERGRADE_PACKAGE }}
