@@ -4,18 +4,15 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from tqdm import tqdm
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Remember(Protocol):
     """Does the work on each item whose key is new, and gives all results in order."""
 
-    def __call__(
+    def __call__[Item, Result](
         self,
         work: Callable[[Item], Result],
         keyed: Sequence[tuple[str, Item]],
@@ -25,10 +22,10 @@ class Remember(Protocol):
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def each(
+def each[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], title: str | None = None, most: int | None = None
 ) -> Iterator[Result]:
     """Results in the items' order, with only a few in memory at a time. A title gives a terminal a progress bar.
@@ -39,7 +36,7 @@ def each(
     return in_order(ThreadPoolExecutor(workers), workers, work, items, title)
 
 
-def in_order(
+def in_order[Item, Result](
     pool: Executor, workers: int, work: Callable[[Item], Result], items: Iterable[Item], title: str | None
 ) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()

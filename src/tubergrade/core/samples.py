@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -12,8 +11,6 @@ from pydantic import TypeAdapter
 from tubergrade.core.files import hash_value
 from tubergrade.core.geometry import Box, Outline
 from tubergrade.core.images import Array, Size
-
-Item = TypeVar("Item")
 
 SPLITS = ("train", "val", "test")
 SAMPLES = "samples.jsonl"
@@ -73,6 +70,6 @@ def read_samples(folder: Path, photos: Path, limit: int | None = None) -> list[S
         return [replace(s, image=photos / s.image, mask=s.mask and folder / s.mask) for s in samples]
 
 
-def spread(items: Sequence[Item], count: int) -> Sequence[Item]:
+def spread[Item](items: Sequence[Item], count: int) -> Sequence[Item]:
     """At most `count` of them, from all through the list."""
     return items[:: max(1, len(items) // count)][:count]

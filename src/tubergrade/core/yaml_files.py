@@ -3,7 +3,7 @@
 import difflib
 import io
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -11,8 +11,6 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.constructor import DuplicateKeyError
 
 from tubergrade.core.errors import TubergradeError
-
-Section = TypeVar("Section", bound=BaseModel)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -32,7 +30,7 @@ def yaml_text(document: dict[str, Any]) -> str:
     return text.getvalue()
 
 
-def checked(kind: type[Section], document: Any, file: str, within: str = "") -> Section:
+def checked[Section: BaseModel](kind: type[Section], document: Any, file: str, within: str = "") -> Section:
     """Validate a document, or the section of it that is called `within`, and name each key that is wrong."""
     try:
         return kind.model_validate(document)

@@ -104,7 +104,7 @@ class Assembly:
 
     def _in_painting_order(self, shapes: Sequence[Shape]) -> list[tuple[Shape, bool]]:
         """With whether each is a defect. Those go largest first, so that a small one shows on a large one."""
-        kinds = map(self._vocabulary.is_defect, [shape.name for shape in shapes], nested(shapes))
+        kinds = map(self._vocabulary.is_defect, [shape.name for shape in shapes], nested(shapes), strict=False)
         return sorted(zip(shapes, kinds, strict=True), key=lambda pair: -float(area(pair[0].box)) * pair[1])
 
     def _read_mask(self, source: str, boxed: bool) -> tuple[Array, bool]:

@@ -132,7 +132,7 @@ class Photos:
 
 
 def _shared(first: Iterable[str], second: Iterable[str]) -> int:
-    return len(list(takewhile(bool, map(eq, first, second))))
+    return len(list(takewhile(bool, map(eq, first, second, strict=False))))
 
 
 def _nearest(photos: list[PurePosixPath], label: PurePosixPath) -> str | None:

@@ -22,13 +22,13 @@ class SeenPhotos:
     names: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, samples: Sequence[Sample]) -> "SeenPhotos":
+    def of(cls, samples: Sequence[Sample]) -> SeenPhotos:
         return cls(frozenset(sample.pixels for sample in samples), frozenset(sample.name for sample in samples))
 
     def __contains__(self, sample: object) -> bool:
         return isinstance(sample, Sample) and (sample.pixels in self.pixels or sample.name in self.names)
 
-    def __or__(self, other: "SeenPhotos") -> "SeenPhotos":
+    def __or__(self, other: SeenPhotos) -> SeenPhotos:
         return SeenPhotos(self.pixels | other.pixels, self.names | other.names)
 
 
@@ -40,7 +40,7 @@ class Ledger:
     rows: dict[tuple[int, str], tuple[str, str]] = field(default_factory=dict)  # (seed, pixels): (split, photo)
 
     @classmethod
-    def read(cls, path: Path, seed: int) -> "Ledger":
+    def read(cls, path: Path, seed: int) -> Ledger:
         ledger = cls(seed)
         table = csv.reader(io.StringIO(path.read_text("utf-8-sig", "replace") if path.exists() else "", newline=""))
         for row in table:

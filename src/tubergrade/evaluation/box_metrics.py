@@ -22,7 +22,7 @@ class Boxes:
     classes: Array
     scores: Array
 
-    def __getitem__(self, chosen: Any) -> "Boxes":
+    def __getitem__(self, chosen: Any) -> Boxes:
         return Boxes(self.corners[chosen], self.classes[chosen], self.scores[chosen])
 
     def __len__(self) -> int:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from tubergrade.core.images import Array
 from tubergrade.core.samples import Sample
@@ -18,9 +18,6 @@ class _Scored(Protocol):
     def sample(self) -> Sample: ...
 
 
-Outcome = TypeVar("Outcome", bound=_Scored)
-
-
 @dataclass(frozen=True)
 class Evaluation:
     model: str
@@ -31,7 +28,7 @@ class Evaluation:
     mistakes: Array  # a sheet of the worst
 
 
-def sliced(
+def sliced[Outcome: _Scored](
     outcomes: Sequence[Outcome], figures: Callable[[Sequence[Outcome]], Figures]
 ) -> dict[str, dict[str, Figures]]:
     """Give the figures for each batch, and for each value of each column of metadata."""

@@ -46,7 +46,7 @@ class Entry:
     def must_be_listed(self) -> bool:
         return self.grade == "reject" or self.review is not None
 
-    def __lt__(self, other: "Entry") -> bool:
+    def __lt__(self, other: Entry) -> bool:
         return self.rank < other.rank
 
 

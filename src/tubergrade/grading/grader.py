@@ -65,7 +65,7 @@ class Grader:
         rules: Rules | None = None,
         many: bool = False,
         outlines: Literal["network", "matting"] = "network",
-    ) -> "Grader":
+    ) -> Grader:
         """Open an exported model.
 
         Args:

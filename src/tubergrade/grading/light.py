@@ -19,7 +19,7 @@ class Light:
     highlights: int
 
     @classmethod
-    def of(cls, rgb: Array) -> "Light":
+    def of(cls, rgb: Array) -> Light:
         grey = cv2.blur(sampled_grey(rgb), (3, 3))
         levels = np.sort(grey, axis=None, kind="stable")
         return cls(int(levels[len(levels) // 10]), int(levels[len(levels) * 99 // 100]))

@@ -1,7 +1,7 @@
 """The grading rules, as the `grade` section of `params.yaml` holds them. Changing them retrains nothing."""
 
 from collections.abc import Collection, Mapping
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -11,7 +11,6 @@ from tubergrade.core.settings import Count, Settings, Share
 
 Grade = Literal["pass", "review", "downgrade", "reject"]
 GRADES: tuple[Grade, ...] = ("pass", "review", "downgrade", "reject")  # best first
-Entry = TypeVar("Entry")
 
 
 # The keys that decide one tuber's grade.
@@ -74,7 +73,7 @@ class Rules(Settings):
                     )
 
 
-def look_up(table: Mapping[str, Entry], name: str) -> Entry | None:
+def look_up[Entry](table: Mapping[str, Entry], name: str) -> Entry | None:
     """Find a name whatever its case and spaces. Of two spellings, the later one counts."""
     wanted = fold(name)
     for spelling in reversed(list(table)):

@@ -26,7 +26,7 @@ class View:
     frame: int | None = None
 
     @classmethod
-    def of(cls, tuber: GradedTuber, rgb: Array, image: str, frame: int | None = None) -> "View":
+    def of(cls, tuber: GradedTuber, rgb: Array, image: str, frame: int | None = None) -> View:
         return cls(tuber, image, shrink(crop(rgb, tuber.mask.window), _THUMBNAIL).copy(), frame)
 
     @property

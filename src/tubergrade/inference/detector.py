@@ -25,7 +25,7 @@ class Candidates:
     boxes: Array  # (N, 4), in the photo's pixels
     scores: Array  # (N, classes)
 
-    def merged(self, threshold: float = FLOOR) -> "Candidates":
+    def merged(self, threshold: float = FLOOR) -> Candidates:
         """Keep one for each tuber, surest first. The proposals that agree on a tuber vote on its box."""
         best = self.scores.max(1)
         kept = suppress(self.boxes, best, threshold)

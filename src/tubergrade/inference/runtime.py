@@ -24,7 +24,7 @@ class Network:
         self._core = ov.Core()
         try:
             self._model = self._core.read_model(path.read_bytes())
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             raise TubergradeError(f"{path} is missing or damaged; export or copy the model again") from None
         self._options = {"PERFORMANCE_HINT": "THROUGHPUT" if concurrent else "LATENCY"}
         self._options |= {"INFERENCE_PRECISION_HINT": "f32"} if exact else {}

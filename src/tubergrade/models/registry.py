@@ -3,13 +3,12 @@
 import difflib
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from tubergrade.core.errors import TubergradeError
 
 Kind = Literal["detector", "segmenter"]
 Builder = Callable[[Any, int], Any]  # from a recipe and the number of classes
-AnyBuilder = TypeVar("AnyBuilder", bound=Builder)
 _CATALOGUES = {
     "detector": "tubergrade.models.detection.catalogue",
     "segmenter": "tubergrade.models.segmentation.catalogue",
@@ -17,7 +16,7 @@ _CATALOGUES = {
 _BUILDERS: dict[str, dict[str, Builder]] = {"detector": {}, "segmenter": {}}
 
 
-def register_segmenter(*names: str) -> Callable[[AnyBuilder], AnyBuilder]:
+def register_segmenter[AnyBuilder: Builder](*names: str) -> Callable[[AnyBuilder], AnyBuilder]:
     """Register a function that builds a segmenter, so that a variant can name it as its `model`.
 
     The function takes the variant's recipe and the number of classes. Its network turns a batch of RGB crops
@@ -38,7 +37,7 @@ def register_segmenter(*names: str) -> Callable[[AnyBuilder], AnyBuilder]:
     return _register("segmenter", names)
 
 
-def register_detector(*names: str) -> Callable[[AnyBuilder], AnyBuilder]:
+def register_detector[AnyBuilder: Builder](*names: str) -> Callable[[AnyBuilder], AnyBuilder]:
     """Register a function that builds a detector, so that a variant can name it as its `model`.
 
     The function takes the variant's recipe and the number of classes, and returns an Ultralytics `DetectionModel`.
@@ -74,11 +73,11 @@ def builder_of(kind: Kind, name: str) -> Builder:
     return _BUILDERS[kind][name]
 
 
-def _register(kind: Kind, names: tuple[str, ...]) -> Callable[[AnyBuilder], AnyBuilder]:
+def _register[AnyBuilder: Builder](kind: Kind, names: tuple[str, ...]) -> Callable[[AnyBuilder], AnyBuilder]:
     if not names or not all(isinstance(name, str) for name in names):
         raise TubergradeError(f'a model needs a name, as in @register_{kind}("my-net")')
 
-    def register(builder: AnyBuilder) -> AnyBuilder:
+    def register[AnyBuilder: Builder](builder: AnyBuilder) -> AnyBuilder:
         import_module(_CATALOGUES[kind])
         for name in names:
             if name in _BUILDERS[kind] and _BUILDERS[kind][name].__module__ == _CATALOGUES[kind]:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from safetensors.torch import load_file, load_model
 from torch import nn
@@ -11,14 +11,12 @@ from torch import nn
 from tubergrade.core.errors import TubergradeError
 from tubergrade.models.recipe import Recipe
 
-Network = TypeVar("Network", bound=nn.Module)
-
 # timm warns that a backbone leaves out its classifier, and the hub that it has no token.
 for _library in ("timm", "huggingface_hub"):
     logging.getLogger(_library).setLevel(logging.ERROR)
 
 
-def with_pretrained(build: Callable[..., Network], recipe: Recipe) -> Network:
+def with_pretrained[Network: nn.Module](build: Callable[..., Network], recipe: Recipe) -> Network:
     """Call `build` with timm's arguments for the weights that the recipe asks for. There is no silent random start."""
     options: dict[str, Any] = {"pretrained": recipe.pretrained and not recipe.start_from}
     if recipe.weights:
@@ -61,6 +59,6 @@ def start_from(network: nn.Module, weights: Path) -> None:
     network.load_state_dict(fitting, strict=False)
 
 
-def load_weights(network: Network, weights: Path) -> Network:
+def load_weights[Network: nn.Module](network: Network, weights: Path) -> Network:
     load_model(network, weights)
     return network.eval()

@@ -43,4 +43,4 @@ def markdown(rows: Sequence[Mapping[str, object]]) -> str:
     cells = [columns, *([text(row.get(column, "")) for column in columns] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
-    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in cells)
+    return "".join(f"| {' | '.join(map(str.ljust, line, widths, strict=False))} |\n" for line in cells)

@@ -26,7 +26,7 @@ class Estimate:
     def bounds(self) -> tuple[float, float]:
         return interval(self.draws[np.isfinite(self.draws)])
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         """Paired, since both saw the same resamples."""
         return Estimate(self.draws - other.draws)
 

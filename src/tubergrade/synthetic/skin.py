@@ -33,7 +33,7 @@ class Skin:
     mask: Array  # 1 sound, 2 and up defects
 
     @classmethod
-    def sound(cls, rng: np.random.Generator) -> "Skin":
+    def sound(cls, rng: np.random.Generator) -> Skin:
         shape = (SIZE, SIZE)
         tone = 1 + 0.04 * noise(rng, shape, 36) + 0.025 * noise(rng, shape, 9) + 0.03 * noise(rng, shape, 1.4)
         colour = np.float32(rng.choice(_VARIETIES)) * tone[..., None]

@@ -9,7 +9,7 @@ from typing import Any
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import hash_file, hash_value
-from tubergrade.core.parallel import Item, Result, each, in_order
+from tubergrade.core.parallel import each, in_order
 
 ADDRESS = "TUBERGRADE_DASK_ADDRESS"
 _PACKAGE = Path(__file__).parents[1]
@@ -17,7 +17,7 @@ _CHUNK = 16  # photos in a task; a task of its own would cost a photo as much as
 _PATIENCE = 30  # seconds
 
 
-def each_anywhere(work: Callable[[Item], Result], items: Sequence[Item], title: str) -> Iterator[Result]:
+def each_anywhere[Item, Result](work: Callable[[Item], Result], items: Sequence[Item], title: str) -> Iterator[Result]:
     if not (os.environ.get(ADDRESS) and items):
         yield from each(work, items, title)
         return
@@ -28,7 +28,7 @@ def each_anywhere(work: Callable[[Item], Result], items: Sequence[Item], title: 
             yield from results
 
 
-def anywhere(work: Callable[[], Result]) -> Result:
+def anywhere[Result](work: Callable[[], Result]) -> Result:
     """On one worker, in this working folder."""
     if not os.environ.get(ADDRESS):
         return work()
@@ -82,10 +82,10 @@ def _checked(code: str, work: Callable[[Any], Any], item: Any) -> Any:
     return work(item)
 
 
-def _each_of(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def _each_of[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     return list(map(work, items))
 
 
-def _in_folder(folder: Path, work: Callable[[], Result]) -> Result:
+def _in_folder[Result](folder: Path, work: Callable[[], Result]) -> Result:
     with chdir(folder):
         return work()

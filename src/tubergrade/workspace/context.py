@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tubergrade.core.errors import TubergradeError
-from tubergrade.core.parallel import Item, Result
 from tubergrade.core.samples import Sample, read_samples
 from tubergrade.workspace.outputs import Outputs
 from tubergrade.workspace.step import Each, Stage, Step
@@ -57,7 +56,7 @@ class StepContext(Outputs):
             samples += read_samples(self.folder("convert", batch), self.folder("raw", batch))
         return samples
 
-    def remember(
+    def remember[Item, Result](
         self,
         work: Callable[[Item], Result],
         keyed: Sequence[tuple[str, Item]],

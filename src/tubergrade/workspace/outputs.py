@@ -3,7 +3,7 @@
 import csv
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tubergrade.core.files import hash_file, read_json
 from tubergrade.core.names import STUDIED
@@ -13,7 +13,6 @@ MANIFEST, METRICS, CURVE, TABLE = "manifest.json", "metrics.json", "curve.csv", 
 PREVIEW, MISTAKES = "preview.jpg", "worst_mistakes.jpg"
 LEDGER, WEIGHTS, MODEL_CARD = "splits.csv", "weights.safetensors", "model_card.md"
 CHAMPION, TRAINED_ON = "champion.json", "trained_on.json"
-AnySummary = TypeVar("AnySummary", bound=Summary)
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Outputs:
         """Read any step's summary as plain values."""
         return read_json(self.folder(step, item) / MANIFEST)["summary"]
 
-    def read(self, kind: type[AnySummary], step: str, item: str = "") -> AnySummary:
+    def read[AnySummary: Summary](self, kind: type[AnySummary], step: str, item: str = "") -> AnySummary:
         """Read a step's summary as the record that the step returned."""
         return kind.model_validate(self.summary(step, item))
 

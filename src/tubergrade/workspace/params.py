@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, StringConstraints
 from ruamel.yaml import YAML, YAMLError
@@ -33,7 +33,6 @@ FORMAT = 3
 Variant = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
 _A_SLIP = 0.75  # how alike two names are
 Key = str | tuple[str, ...]  # dotted, or in parts where a name may hold a dot
-AnyKey = TypeVar("AnyKey", bound=Key)
 
 
 class Params(Settings):
@@ -97,7 +96,7 @@ def require_known_models(params: Params) -> None:
             raise TubergradeError(f"{PARAMS} is not valid:\n  {key}.model: {error}") from None
 
 
-def edit_params(path: Path, changes: Mapping[AnyKey, Any]) -> None:
+def edit_params[AnyKey: Key](path: Path, changes: Mapping[AnyKey, Any]) -> None:
     """Set values by their keys, keeping the comments. Nothing is written unless the result is valid."""
     document = read_yaml_to_edit(path)
     steps = {step.name: step for step in declared_steps(path.resolve().parent)}

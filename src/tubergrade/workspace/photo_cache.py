@@ -5,11 +5,10 @@ from pathlib import Path
 
 from diskcache import Cache
 
-from tubergrade.core.parallel import Item, Result
 from tubergrade.workspace.cluster import each_anywhere
 
 
-def remembered(
+def remembered[Item, Result](
     work: Callable[[Item], Result],
     keyed: Sequence[tuple[str, Item]],
     folder: Path,

@@ -40,7 +40,7 @@ class Pipeline:
         self._code_hashes: dict[str, str] = {}
 
     @classmethod
-    def synced(cls, workspace: Workspace) -> "Pipeline":
+    def synced(cls, workspace: Workspace) -> Pipeline:
         """Also bring `dvc.yaml`, `code.yaml` and `.env` up to date."""
         pipeline = cls(workspace)
         pipeline.write_code_versions()

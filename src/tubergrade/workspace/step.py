@@ -23,8 +23,8 @@ class Step:
     name: str
     description: str
     run: Callable[..., Any]
-    deps: Sequence["Step"]
-    feeds: Sequence["Step"]
+    deps: Sequence[Step]
+    feeds: Sequence[Step]
     each: Each | None
     params: type[Settings] | None
     group: str
@@ -154,7 +154,7 @@ class Stage:
     step: Step = field(compare=False, repr=False)
 
     @classmethod
-    def of(cls, step: Step, item: str = "") -> "Stage":
+    def of(cls, step: Step, item: str = "") -> Stage:
         return cls(step.name, item, step)
 
     def __str__(self) -> str:

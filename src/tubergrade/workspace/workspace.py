@@ -23,7 +23,7 @@ BATCH_NAME = re.compile(r"\w[\w.-]*(?<!\.dvc)")
 @dataclass(frozen=True)
 class Workspace(Outputs):
     @classmethod
-    def find(cls, start: Path) -> "Workspace":
+    def find(cls, start: Path) -> Workspace:
         """The one that this folder is in."""
         folder = start.resolve()
         for root in (folder, *folder.parents) if folder.is_dir() else ():

@@ -61,7 +61,7 @@ def read_names(path: Path, read_text: Callable[[Path], str]) -> dict[int, str]:
         names = YAML(typ="base").load(text)["names"]
         listed = enumerate(names) if isinstance(names, list) else names.items()
         return {int(index): str(name) for index, name in listed}
-    except (YAMLError, KeyError, TypeError, ValueError, AttributeError):
+    except YAMLError, KeyError, TypeError, ValueError, AttributeError:
         raise TubergradeError(f"{path.name} must be YAML that lists the classes, as `names: [health, rot]`") from None
 
 

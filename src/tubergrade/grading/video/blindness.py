@@ -30,7 +30,7 @@ class Change(IntEnum):
     MOTION = 2
 
     @classmethod
-    def between(cls, earlier: Array | None, later: Array) -> "Change":
+    def between(cls, earlier: Array | None, later: Array) -> Change:
         """Compare two frames' sampled greys."""
         if earlier is None or earlier.shape != later.shape:
             return cls.MOTION
@@ -45,11 +45,11 @@ class Footage:
     """A few bytes on each frame, so that a whole shift fits in memory."""
 
     frame_seconds: float
-    seconds: "array[float]" = field(default_factory=lambda: array("d"))
-    shadows: "array[int]" = field(default_factory=lambda: array("B"))
-    highlights: "array[int]" = field(default_factory=lambda: array("B"))
-    changes: "array[int]" = field(default_factory=lambda: array("B"))
-    whole_tubers: "array[int]" = field(default_factory=lambda: array("B"))
+    seconds: array[float] = field(default_factory=lambda: array("d"))
+    shadows: array[int] = field(default_factory=lambda: array("B"))
+    highlights: array[int] = field(default_factory=lambda: array("B"))
+    changes: array[int] = field(default_factory=lambda: array("B"))
+    whole_tubers: array[int] = field(default_factory=lambda: array("B"))
 
     def add(self, seconds: float, light: Light, change: Change, whole_tuber: bool) -> None:
         self.seconds.append(seconds)

@@ -16,21 +16,21 @@ _STOCK = [f"{STOCK_PREFIX}{family}{scale}" for family in _FAMILIES for scale in 
 
 
 @register_detector(TIMM_DETECTOR)
-def timm_yolo(recipe: DetectorRecipe, classes: int) -> "Module":
+def timm_yolo(recipe: DetectorRecipe, classes: int) -> Module:
     from tubergrade.models.detection.ultralytics_adapter import assembly
 
     return assembly.on_timm_backbone(recipe, classes)
 
 
 @register_detector(*_PAPER)
-def yolov5s(recipe: DetectorRecipe, classes: int) -> "Module":
+def yolov5s(recipe: DetectorRecipe, classes: int) -> Module:
     from tubergrade.models.detection.ultralytics_adapter import assembly
 
     return assembly.from_file_or_random(assembly.yolov5s(recipe, classes), recipe)
 
 
 @register_detector(TWO_STAGE)
-def faster_rcnn(recipe: DetectorRecipe, classes: int) -> "Module":
+def faster_rcnn(recipe: DetectorRecipe, classes: int) -> Module:
     from tubergrade.models.detection.faster_rcnn import ResNetPyramid, TwoStageHead
     from tubergrade.models.detection.ultralytics_adapter import assembly
     from tubergrade.models.weights import with_pretrained
@@ -40,7 +40,7 @@ def faster_rcnn(recipe: DetectorRecipe, classes: int) -> "Module":
 
 
 @register_detector("yolov6")
-def yolov6(recipe: DetectorRecipe, classes: int) -> "Module":
+def yolov6(recipe: DetectorRecipe, classes: int) -> Module:
     from tubergrade.models.detection.anchors import STRIDES
     from tubergrade.models.detection.ultralytics_adapter import assembly
     from tubergrade.models.detection.yolov6 import Yolov6Body, yolov6_head
@@ -50,7 +50,7 @@ def yolov6(recipe: DetectorRecipe, classes: int) -> "Module":
 
 
 @register_detector("yolox", "yolov7")
-def from_libreyolo(recipe: DetectorRecipe, classes: int) -> "Module":
+def from_libreyolo(recipe: DetectorRecipe, classes: int) -> Module:
     require_library(recipe.model)
     from tubergrade.models.detection.libreyolo_nets import yolov7, yolox
     from tubergrade.models.detection.ultralytics_adapter import assembly
@@ -60,7 +60,7 @@ def from_libreyolo(recipe: DetectorRecipe, classes: int) -> "Module":
 
 
 @register_detector(*_STOCK)
-def stock(recipe: DetectorRecipe, classes: int) -> "Module":
+def stock(recipe: DetectorRecipe, classes: int) -> Module:
     from tubergrade.models.detection.ultralytics_adapter import assembly
 
     return assembly.from_file_or_random(assembly.stock(recipe.model.removeprefix(STOCK_PREFIX), classes), recipe)

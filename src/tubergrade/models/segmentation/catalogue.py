@@ -15,14 +15,14 @@ _MOBILENET_V2, _MOBILENET_V3 = "mobilenetv2_100.ra_in1k", "mobilenetv3_large_100
 
 
 @register_segmenter("timm-unet")
-def timm_unet(recipe: SegmenterRecipe, classes: int) -> "Module":
+def timm_unet(recipe: SegmenterRecipe, classes: int) -> Module:
     from tubergrade.models.segmentation.unets import SmallUnet
 
     return _pretrained(recipe, SmallUnet, recipe.backbone, classes)
 
 
 @register_segmenter("unet")
-def unet(recipe: SegmenterRecipe, classes: int) -> "Module":
+def unet(recipe: SegmenterRecipe, classes: int) -> Module:
     from tubergrade.models.segmentation.unets import PlainUnet
     from tubergrade.models.weights import require_no_download, start_from
 
@@ -34,21 +34,21 @@ def unet(recipe: SegmenterRecipe, classes: int) -> "Module":
 
 
 @register_segmenter("unet-vgg", "unet-vgg-cbam")
-def unet_vgg(recipe: SegmenterRecipe, classes: int) -> "Module":
+def unet_vgg(recipe: SegmenterRecipe, classes: int) -> Module:
     from tubergrade.models.segmentation.unets import VggUnet
 
     return _pretrained(recipe, VggUnet, classes, recipe.model.endswith("-cbam"))
 
 
 @register_segmenter("unet-shufflenetv2")
-def unet_shufflenet(recipe: SegmenterRecipe, classes: int) -> "Module":
+def unet_shufflenet(recipe: SegmenterRecipe, classes: int) -> Module:
     from tubergrade.models.segmentation.unets import ShuffleUnet
 
     return _pretrained(recipe, _outside_timm, ShuffleUnet, classes)
 
 
 @register_segmenter("unet-mobilenetv3")
-def unet_mobilenet(recipe: SegmenterRecipe, classes: int) -> "Module":
+def unet_mobilenet(recipe: SegmenterRecipe, classes: int) -> Module:
     from segmentation_models_pytorch import Unet
 
     from tubergrade.models.segmentation.baselines import on_timm
@@ -57,7 +57,7 @@ def unet_mobilenet(recipe: SegmenterRecipe, classes: int) -> "Module":
 
 
 @register_segmenter("pspnet-resnet50", "pspnet-mobilenetv2")
-def pspnet(recipe: SegmenterRecipe, classes: int) -> "Module":
+def pspnet(recipe: SegmenterRecipe, classes: int) -> Module:
     from tubergrade.models.layers import RESNET
     from tubergrade.models.segmentation import baselines
 
@@ -66,14 +66,14 @@ def pspnet(recipe: SegmenterRecipe, classes: int) -> "Module":
 
 
 @register_segmenter("fcn")
-def fcn(recipe: SegmenterRecipe, classes: int) -> "Module":
+def fcn(recipe: SegmenterRecipe, classes: int) -> Module:
     from tubergrade.models.segmentation.baselines import Fcn
 
     return _pretrained(recipe, Fcn, classes)
 
 
 @register_segmenter("deeplabv3plus")
-def deeplab(recipe: SegmenterRecipe, classes: int) -> "Module":
+def deeplab(recipe: SegmenterRecipe, classes: int) -> Module:
     from segmentation_models_pytorch import DeepLabV3Plus
 
     from tubergrade.models.layers import RESNET
@@ -83,26 +83,26 @@ def deeplab(recipe: SegmenterRecipe, classes: int) -> "Module":
 
 
 @register_segmenter("segnet")
-def segnet(recipe: SegmenterRecipe, classes: int) -> "Module":
+def segnet(recipe: SegmenterRecipe, classes: int) -> Module:
     from tubergrade.models.segmentation.segnet import SegNet
 
     return _pretrained(recipe, SegNet, classes)
 
 
 @register_segmenter("segformer")
-def segformer(recipe: SegmenterRecipe, classes: int) -> "Module":
+def segformer(recipe: SegmenterRecipe, classes: int) -> Module:
     from tubergrade.models.segmentation import baselines
 
     return _pretrained(recipe, _outside_timm, baselines.segformer, classes)
 
 
-def _pretrained(recipe: SegmenterRecipe, make: Callable[..., "Module"], *arguments: Any) -> "Module":
+def _pretrained(recipe: SegmenterRecipe, make: Callable[..., Module], *arguments: Any) -> Module:
     from tubergrade.models.weights import with_pretrained
 
     return with_pretrained(partial(make, *arguments), recipe)
 
 
-def _outside_timm(make: Any, classes: int, pretrained: bool, pretrained_cfg_overlay: Any = None) -> "Module":
+def _outside_timm(make: Any, classes: int, pretrained: bool, pretrained_cfg_overlay: Any = None) -> Module:
     """Take timm's arguments, for an encoder from another library."""
     from tubergrade.models.weights import start_from
 

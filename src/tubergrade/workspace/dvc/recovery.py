@@ -69,7 +69,7 @@ def _is_valid(lock: Path) -> bool:
 
     try:
         return bool(COMPILED_LOCKFILE_SCHEMA(YAML(typ="safe").load(lock)))
-    except (OSError, YAMLError, Invalid):
+    except OSError, YAMLError, Invalid:
         return False
 
 
