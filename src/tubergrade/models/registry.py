@@ -77,7 +77,7 @@ def _register[AnyBuilder: Builder](kind: Kind, names: tuple[str, ...]) -> Callab
     if not names or not all(isinstance(name, str) for name in names):
         raise TubergradeError(f'a model needs a name, as in @register_{kind}("my-net")')
 
-    def register[AnyBuilder: Builder](builder: AnyBuilder) -> AnyBuilder:
+    def register(builder: AnyBuilder) -> AnyBuilder:
         import_module(_CATALOGUES[kind])
         for name in names:
             if name in _BUILDERS[kind] and _BUILDERS[kind][name].__module__ == _CATALOGUES[kind]:

@@ -4,7 +4,6 @@ import torch
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.parallel import cores
-from tubergrade.models.weights import Network
 from tubergrade.training.cpu_tuning import avoid_bad_kernels, keep_freed_memory
 
 
@@ -18,7 +17,7 @@ def pick_device(wanted: str) -> torch.device:
     return torch.device(wanted)
 
 
-def prepare(network: Network, device: torch.device) -> Network:
+def prepare[Network: torch.nn.Module](network: Network, device: torch.device) -> Network:
     if device.type == "cpu":
         keep_freed_memory()
         avoid_bad_kernels(network)
