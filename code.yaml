@@ -1,17 +1,17 @@
 # The code and the libraries of each step, as hashes. tubergrade replaces any edit. Commit it.
-ingest: cc48c7f15a4a4f19
-convert: 17809cba5237ce30
-matte: 9e395504f56c69dd
-split: cddaedf159bc85ef
-augment: 167d693cdf83ab24
-audit: 01f24189727f4656
+ingest: fc04e783a331b567
+convert: 72798eb1e87e0ee9
+matte: 085ba9654ce50a33
+split: ef2f57f7c6d95f40
+augment: 81cd58623a351782
+audit: db57ba5a479b5eb9
 train_detector:
-  small: 6546c03b50375a81
-export_detector: 3d91f7726038a16f
-evaluate_detector: 288df5b9f7da2888
+  small: 3aac6a16b6e97e6b
+export_detector: 95ae344de2585553
+evaluate_detector: 226c0fc1ec158e84
 train_segmenter:
-  small: 10a2d4ae629f6a61
-export_segmenter: 71a02e168d5e6d61
-evaluate_segmenter: cb726207036fd841
-compare: a3bd56dd3fbcd680
+  small: 0655c79aa7b868ce
+export_segmenter: 2aa4155c9455dd91
+evaluate_segmenter: 61d8481a9cebea01
+compare: 0e4d6fb3178a647c
 study: {}

@@ -79,10 +79,9 @@ def test_a_better_model_is_promoted_and_a_worse_one_is_not(workspace, s3, sample
     # With MLflow down: a clean batch, trained on from the champion.
     write_sample(tmp_path / "clean", 40, seed=2, size=(320, 240))
     tubergrade(runner, "add", tmp_path / "clean")
-    # These small detectors cannot tell the classes apart, so their recalls are noise.
-    edit_params(
-        runner / "params.yaml", {"train_detector.small.epochs": 8, "promote.max_recall_drop": 1, "promote.max_drop": 1}
-    )
+    # These small detectors cannot tell the classes apart, so their figures are noise.
+    lenient = {"promote.max_recall_drop": 1, "promote.max_drop": 1, "promote.tolerance": 0.5}
+    edit_params(runner / "params.yaml", {"train_detector.small.epochs": 8, **lenient})
     push(runner, "Add a clean batch")
     runner, printed, page = job("better", "--from-champion")
     assert "MLflow is behind" in printed and "# Promote version 2" in page and "95% interval" in page
@@ -96,9 +95,8 @@ def test_a_better_model_is_promoted_and_a_worse_one_is_not(workspace, s3, sample
         detectors = client.search_runs([client.get_experiment_by_name("tubergrade-detectors").experiment_id])
         assert registered() == "2" and len(detectors) == len(client.search_model_versions()) == 2
 
-        edit_params(
-            runner / "params.yaml", {"train_segmenter.small.start_from": None, "train_segmenter.small.epochs": 1}
-        )
+        too_little = {"train_segmenter.small.start_from": None, "train_segmenter.small.epochs": 1}
+        edit_params(runner / "params.yaml", {"promote.tolerance": 0.01, **too_little})
         push(runner, "Train the segmenter too little")
         runner, printed, page = job("worse", status=3)
         assert "it is worse overall" in page and registered() == "2"

@@ -55,7 +55,7 @@ def test_a_cluster_gives_the_local_outputs_and_refuses_other_code(workspace, tmp
         )
 
         other = Path(shutil.copytree(Path(package.__file__).parent, tmp_path / "other" / "tubergrade"))
-        (other / "names.py").write_text((other / "names.py").read_text() + "# changed\n")
+        (other / "core" / "names.py").write_text((other / "core" / "names.py").read_text() + "# changed\n")
         stack.enter_context(running(tmp_path, *worker, PYTHONPATH=str(other.parent)))
         client.wait_for_workers(2, 60)
         assert "it runs other code" in tubergrade(workspace, "run", "augment", "--set=augment.seed=1", fails=True)

@@ -65,7 +65,7 @@ def test_changing_one_detector_reruns_it_and_what_follows(workspace):
 
     edit_params(workspace / "params.yaml", {"train_detector.paper.lr": 0.001, "grade.reject_above": 0.2})
     assert stale(workspace) == follows | {"promote"}
-    assert behind(workspace) == {"train_detector@paper"}
+    assert behind(workspace) == {"train_detector@paper", "compare"}
     assert stages_run(call(workspace, "dvc", "repro")) == follows
     assert not stages_run(call(workspace, *MATERIALIZE, "train_detector/paper*")) & follows
     assert not stale(workspace) and not behind(workspace)
