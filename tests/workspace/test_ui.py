@@ -40,10 +40,11 @@ def test_a_dropped_batch_is_trained_on_and_judged_by_the_daemon(workspace, serve
     for photo in (dark / "images").iterdir():
         write_image(photo, read_rgb(photo) // 8)
     dark.rename(workspace / "data/raw/dark")
-    own = Workspace(workspace)
-    assert eventually(lambda: History.read(own).gate, 400).objections
-    assert History.read(own).champion == 1
-    with instance_of(own) as instance:
+    opened = Workspace(workspace)
+    eventually(lambda: History.read(opened).gate.against, 400)
+    assert History.read(opened).gate.objections
+    assert History.read(opened).champion == 1
+    with instance_of(opened) as instance:
         checks = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(dg.AssetKey("audit"), "drift"))
         assert not checks.evaluation.passed and "dark has a brightness" in checks.evaluation.description
         started = instance.get_runs(dg.RunsFilter(tags={"dagster/sensor_name": "new_data"}))
