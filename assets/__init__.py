@@ -11,6 +11,7 @@ from tubergrade.assets.export_segmenter import export_segmenter
 from tubergrade.assets.ingest import ingest
 from tubergrade.assets.matte import matte
 from tubergrade.assets.promote import promote
+from tubergrade.assets.scenes import scenes
 from tubergrade.assets.split import split
 from tubergrade.assets.study import study
 from tubergrade.assets.train_detector import train_detector
@@ -22,6 +23,7 @@ STEPS = (
     matte,
     split,
     augment,
+    scenes,
     audit,
     train_detector,
     export_detector,

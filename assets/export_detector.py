@@ -4,7 +4,7 @@ from tubergrade.assets.split import split
 from tubergrade.assets.train_detector import train_detector
 from tubergrade.models.detection.settings import DetectorExport, DetectorRecipe
 from tubergrade.workspace.context import StepContext
-from tubergrade.workspace.outputs import WEIGHTS
+from tubergrade.workspace.outputs import CLASSIFIER_PREFIX, WEIGHTS
 from tubergrade.workspace.step import step
 from tubergrade.workspace.summaries import Check, ExportSummary, TrainingSummary
 
@@ -27,6 +27,7 @@ def export_detector(context: StepContext, settings: DetectorExport) -> ExportSum
         recipe=DetectorRecipe(**trained.recipe),
         classes=trained.classes,
         weights=context.folder("train_detector", context.item) / WEIGHTS,
+        classifier_weights=context.folder("train_detector", context.item) / (CLASSIFIER_PREFIX + WEIGHTS),
         train=read_split(context, "train"),
         val=read_split(context, "val"),
         allow_int8=settings.int8,

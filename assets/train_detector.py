@@ -3,6 +3,7 @@
 from functools import partial
 
 from tubergrade.assets.augment import augment
+from tubergrade.assets.scenes import scenes
 from tubergrade.models.detection.settings import DetectorRecipe
 from tubergrade.workspace.context import StepContext
 from tubergrade.workspace.mlflow.runs import publish_training
@@ -11,7 +12,7 @@ from tubergrade.workspace.summaries import AugmentSummary, TrainingSummary
 
 
 @step(
-    deps=[augment],
+    deps=[augment, scenes],
     each="detector",
     params=DetectorRecipe,
     group="models",
@@ -19,13 +20,22 @@ from tubergrade.workspace.summaries import AugmentSummary, TrainingSummary
     publish=publish_training,
 )
 def train_detector(context: StepContext, recipe: DetectorRecipe) -> TrainingSummary:
-    """Train one detector on the boxes."""
-    from tubergrade.training.detector import train
+    """Train one detector on the boxes: a network that finds and classes tubers, or one for each of those."""
+    from tubergrade.datasets.scenes.writing import ANY_TUBER
+    from tubergrade.training import classifier, detector
     from tubergrade.training.detector_size import sized_for
-    from tubergrade.workspace.datasets import trainer_images
+    from tubergrade.workspace.datasets import read_pictures, trainer_images
     from tubergrade.workspace.trainings import run_training
 
     classes = context.read(AugmentSummary, "augment").classes
-    samples = trainer_images(context)
-    recipe = sized_for(samples["train"], recipe)
-    return run_training(context, recipe, partial(train, recipe, classes, samples), classes=classes)
+    if recipe.classifier is None:
+        samples = trainer_images(context)
+        recipe = sized_for(samples["train"], recipe)
+        return run_training(context, recipe, partial(detector.train, recipe, classes, samples), classes=classes)
+
+    train_finder = partial(detector.train, recipe, [ANY_TUBER], read_pictures(context.folder(scenes), "finder"))
+    train_classifier = None
+    if len(classes) > 1:
+        close_ups = read_pictures(context.folder(scenes), "classifier")
+        train_classifier = partial(classifier.train, recipe.classifier, classes, close_ups)
+    return run_training(context, recipe, train_finder, train_classifier, classes=classes)

@@ -8,7 +8,7 @@ from pycocotools.cocoeval import COCOeval
 from tubergrade.evaluation import box_metrics as metrics
 from tubergrade.evaluation.box_metrics import Boxes
 from tubergrade.evaluation.pixel_metrics import f_beta, pixel_scores, ratio_scores
-from tubergrade.inference.detector import Candidates
+from tubergrade.inference.candidates import Candidates
 
 
 def boxes(*rows):

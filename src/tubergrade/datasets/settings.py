@@ -81,3 +81,8 @@ class AugmentSettings(Settings):
     copies: list[Copy] = Field(default=["brightness", "contrast", "flip", "blur"])
     photo_side: Count = 640
     tuber_side: Count = 320
+
+
+class SceneSettings(Settings):
+    count: Annotated[int, Field(ge=0, le=100_000)] = 0
+    seed: Seed = 0

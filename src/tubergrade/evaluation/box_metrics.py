@@ -28,6 +28,9 @@ class Boxes:
     def __len__(self) -> int:
         return len(self.scores)
 
+    def surest_first(self) -> Boxes:
+        return self[np.argsort(-self.scores, kind="stable")]
+
 
 Pair = tuple[Boxes, Boxes]  # found, true
 

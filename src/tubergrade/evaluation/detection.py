@@ -12,8 +12,9 @@ from tubergrade.core.parallel import each
 from tubergrade.core.samples import Sample
 from tubergrade.evaluation import box_metrics as metrics
 from tubergrade.evaluation.box_metrics import Boxes
+from tubergrade.inference.candidates import FLOOR, Candidates, suppress
 from tubergrade.inference.cards import DetectorCard
-from tubergrade.inference.detector import FLOOR, Candidates, Detector, suppress
+from tubergrade.inference.detector import Detector
 from tubergrade.reporting.drawing import PALETTE, WHITE, Mark, draw
 
 
@@ -23,9 +24,10 @@ class Outcome:
     true: Boxes
     by_class: Boxes  # each class on its own, as detectors are usually scored
     graded: Boxes  # one class a tuber, as `grade` gives them, at any confidence
+    found: Boxes  # the same, scored by how surely each is a tuber at all
 
     def kept(self, card: DetectorCard) -> metrics.Pair:
-        return self.graded[self.graded.scores >= card.confidence], self.true
+        return self.found[self.found.scores >= card.confidence], self.true
 
     def mistakes(self, card: DetectorCard) -> int:
         counts = metrics.confusion([self.kept(card)], len(card.classes))
@@ -36,11 +38,18 @@ def detect(detector: Detector, samples: Sequence[Sample], classes: Sequence[str]
     """`classes` are the detector's, then any others that the photos hold."""
 
     def outcome(sample: Sample) -> Outcome:
-        candidates = detector.propose(read_rgb(sample.image))
+        rgb = read_rgb(sample.image)
+        candidates = detector.propose(rgb)
         labels = np.array([(classes or detector.card.classes).index(tuber.label) for tuber in sample.tubers], int)
         merged = candidates.merged()
-        graded = Boxes(merged.boxes, merged.scores.argmax(1), merged.scores.max(1))
-        return Outcome(sample, Boxes(sample.boxes, labels, np.ones(len(labels))), _by_class(candidates), graded)
+        classed = detector.classed(rgb, merged)
+        return Outcome(
+            sample=sample,
+            true=Boxes(sample.boxes, labels, np.ones(len(labels))),
+            by_class=_by_class(classed if detector.classifier else candidates),
+            graded=Boxes(merged.boxes, classed.scores.argmax(1), classed.scores.max(1)).surest_first(),
+            found=Boxes(merged.boxes, classed.scores.argmax(1), merged.scores.max(1)),
+        )
 
     return list(each(outcome, samples, "detect"))
 
@@ -48,8 +57,7 @@ def detect(detector: Detector, samples: Sequence[Sample], classes: Sequence[str]
 def _by_class(candidates: Candidates) -> Boxes:
     kept = [suppress(candidates.boxes, scores, FLOOR) for scores in candidates.scores.T]
     rows, labels = np.concatenate(kept), np.repeat(np.arange(len(kept)), list(map(len, kept)))
-    found = Boxes(candidates.boxes[rows], labels, candidates.scores[rows, labels])
-    return found[np.argsort(-found.scores, kind="stable")]
+    return Boxes(candidates.boxes[rows], labels, candidates.scores[rows, labels]).surest_first()
 
 
 class ClassScores:

@@ -10,7 +10,7 @@ from tubergrade.evaluation import box_metrics as metrics
 from tubergrade.evaluation import detection as scoring
 from tubergrade.evaluation.records import WORST, Evaluation, sliced
 from tubergrade.evaluation.timing import milliseconds
-from tubergrade.inference.detector import NETWORK, Detector
+from tubergrade.inference.detector import Detector
 from tubergrade.reporting import plots
 from tubergrade.reporting.drawing import sheet
 
@@ -31,7 +31,7 @@ def evaluate(folder: Path, val_photos: Sequence[Sample], test_photos: Sequence[S
     worst = sorted(test, key=lambda outcome: -outcome.mistakes(card) / (len(outcome.true) + 2))[:WORST]
     alone = Detector(folder)
     cost = {
-        "size_MB": (folder / NETWORK).stat().st_size / 1e6,
+        "size_MB": sum(network.stat().st_size for network in folder.glob("*.onnx")) / 1e6,
         "ms_per_photo": milliseconds(lambda rgb, _: alone.detect(rgb), [outcome.sample for outcome in test]),
     }
     gallery = [scoring.draw_mistakes(outcome, card, 400) for outcome in worst]

@@ -72,7 +72,7 @@ class ModelScores:
         grader, truth = self._grader, self._truth
         rgb = read_rgb(sample.image)
         candidates = grader.detector.propose(rgb)
-        tubers = grader.grade_detections(rgb, grader.detector.select(candidates))
+        tubers = grader.grade_detections(rgb, grader.detector.select(rgb, candidates))
         boxes = [tuber.box for tuber in tubers]
         partners = match(iou(boxes, sample.boxes)).tolist()
         found = {position: tuber for position, tuber in zip(partners, tubers, strict=True) if position >= 0}
@@ -84,8 +84,8 @@ class ModelScores:
         fractions |= _overlaps(surfaces, truth.defects)
         fractions |= self._recalls(sample, found)
 
-        merged = candidates.merged()
-        graded = Boxes(merged.boxes, self._class_of[merged.scores.argmax(1)], merged.scores.max(1))
+        merged = grader.detector.classed(rgb, candidates.merged())
+        graded = Boxes(merged.boxes, self._class_of[merged.scores.argmax(1)], merged.scores.max(1)).surest_first()
         labels = np.array([truth.classes.index(tuber.label) for tuber in sample.tubers], int)
         return _Seen((graded, Boxes(sample.boxes, labels, np.ones(len(labels)))), surfaces, fractions)
 

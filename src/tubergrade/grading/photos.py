@@ -63,11 +63,11 @@ def _grade_photo(
         return _Graded(photo, fault=error.reason)
     detector = request.grader.detector
     candidates = detector.propose(rgb)
-    tubers = request.grader.grade_detections(rgb, detector.select(candidates, request.confidence))
+    tubers = request.grader.grade_detections(rgb, detector.select(rgb, candidates, request.confidence))
     if masks:
         write_image(request.out / MASKS / f"{photo.stem}.png", paint([tuber.mask for tuber in tubers], size_of(rgb)))
     if predictions:
-        predictions.write(photo, size_of(rgb), tubers, candidates)
+        predictions.write(photo, rgb, tubers, candidates)
 
     fault = None
     if pages > 1:

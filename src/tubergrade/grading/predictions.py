@@ -8,14 +8,14 @@ import cv2
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import write_text
 from tubergrade.core.geometry import Outline, outline_along, simplify
-from tubergrade.core.images import Size
+from tubergrade.core.images import Array, size_of
 from tubergrade.core.samples import FIRST_DEFECT, Sample, Tuber
 from tubergrade.datasets.export import copy_photo
 from tubergrade.datasets.formats import labelme, voc, yolo
 from tubergrade.grading.grader import GradedTuber, Grader
 from tubergrade.grading.inputs import Photo
 from tubergrade.grading.out_folder import LABELS, TO_REVIEW
-from tubergrade.inference.detector import Candidates
+from tubergrade.inference.candidates import Candidates
 from tubergrade.reporting.tables import spreadsheet
 
 _SUFFIXES = {"voc": ".xml", "yolo": ".txt", "labelme": ".json"}
@@ -33,7 +33,7 @@ class Predictions:
         if not names.exists():
             write_text(names, listed)
 
-    def write(self, photo: Photo, size: Size, tubers: Sequence[GradedTuber], candidates: Candidates) -> None:
+    def write(self, photo: Photo, rgb: Array, tubers: Sequence[GradedTuber], candidates: Candidates) -> None:
         """Write a photo's labels, unless it has some of any format, or a photo of its name lies here."""
         folder = self._out / LABELS
         here = [folder / f"{photo.stem}{suffix}" for suffix in (*_SUFFIXES.values(), ".jpg", ".png")]
@@ -41,7 +41,7 @@ class Predictions:
             return self.kept.append(photo.name)
         name = copy_photo(photo.path, folder, photo.stem)
         found = tuple(Tuber(tuber.box, tuber.label, simplify(tuber.outline)) for tuber in tubers)
-        sample = Sample("", name, Path(name), "", size, found, verified=False)
+        sample = Sample("", name, Path(name), "", size_of(rgb), found, verified=False)
         if self._form == "labelme":
             text = labelme.write_prediction(sample, name, [spot for tuber in tubers for spot in self._spots(tuber)])
         else:
@@ -49,7 +49,7 @@ class Predictions:
         # An empty YOLO file could not say that it is unverified.
         if text:
             (folder / f"{photo.stem}{_SUFFIXES[self._form]}").write_bytes(text)
-        doubt, reason = max(self._weak_points(candidates), default=(0.5, "no tuber was found"))
+        doubt, reason = max(self._weak_points(rgb, candidates), default=(0.5, "no tuber was found"))
         return self._doubts.append((round(doubt, 3), name, reason, photo.name))
 
     def write_list(self) -> int:
@@ -60,9 +60,9 @@ class Predictions:
                     add([name, doubt, reason, source])
         return len(self._doubts)
 
-    def _weak_points(self, candidates: Candidates) -> Iterator[tuple[float, str]]:
+    def _weak_points(self, rgb: Array, candidates: Candidates) -> Iterator[tuple[float, str]]:
         threshold = self._grader.detector.card.confidence
-        for find in self._grader.detector.select(candidates, _NEAR_MISS * threshold):
+        for find in self._grader.detector.select(rgb, candidates, _NEAR_MISS * threshold):
             place = f"at ({find.box[0]:.0f}, {find.box[1]:.0f})"
             if find.confidence < threshold:
                 yield find.confidence / threshold, f"a tuber may have been missed {place}"

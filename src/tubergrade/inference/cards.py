@@ -44,6 +44,9 @@ class DetectorCard(Card, frozen=True):
     image_size: int
     confidence: float = 0.25
     precision: Literal["float32", "int8"] = "float32"
+    zooms: bool = False  # whether it looks again, at twice the side, while the tubers are small
+    crop_size: int = 0  # of the classifier's input, if it has one
+    crop_margin: float = 0
 
 
 class SegmenterCard(Card, frozen=True):

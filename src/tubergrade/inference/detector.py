@@ -1,36 +1,23 @@
 """An exported detector: from a photo to one box and one class for each tuber."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from tubergrade.core.geometry import Box, bounds, iou
-from tubergrade.core.images import Array, fit, size_of
+from tubergrade.core.geometry import Box, bounds, crop, window_around
+from tubergrade.core.images import Array, fit, resize, size_of
+from tubergrade.inference.candidates import FLOOR, Candidates
 from tubergrade.inference.cards import DetectorCard
 from tubergrade.inference.runtime import Network
+from tubergrade.inference.zoom import zoom_in
 
-NETWORK = "detector.onnx"
-FLOOR = 0.001  # the lowest score that is ever reported
+NETWORK, CLASSIFIER = "detector.onnx", "classifier.onnx"
 _STEP = 32  # a network's input comes in multiples of this
 _GREY = (114, 114, 114)  # what training pads with
-_SAME_TUBER = 0.55  # the IoU from which two boxes are one tuber
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """What the network proposes, many times over for each tuber."""
-
-    boxes: Array  # (N, 4), in the photo's pixels
-    scores: Array  # (N, classes)
-
-    def merged(self, threshold: float = FLOOR) -> Candidates:
-        """Keep one for each tuber, surest first. The proposals that agree on a tuber vote on its box."""
-        best = self.scores.max(1)
-        kept = suppress(self.boxes, best, threshold)
-        votes = (iou(self.boxes[kept], self.boxes) >= _SAME_TUBER) * best**2
-        return Candidates(votes @ self.boxes / votes.sum(1, keepdims=True), self.scores[kept])
+_CLASSED_FROM = 0.03  # the lowest score that is worth a pass of the classifier
 
 
 @dataclass(frozen=True)
@@ -38,6 +25,7 @@ class Detection:
     """One tuber's box, and the score of each class."""
 
     box: Box
+    confidence: float  # that it is a tuber; where one network also classes it, its best class's score
     scores: dict[str, float]
 
     @property
@@ -45,19 +33,9 @@ class Detection:
         return max(self.scores, key=self.scores.__getitem__)
 
     @property
-    def confidence(self) -> float:
-        return max(self.scores.values())
-
-    @property
     def certainty(self) -> float:
         """The best class's share of all the classes' scores."""
-        return self.confidence / sum(self.scores.values())
-
-
-def suppress(boxes: Array, scores: Array, threshold: float) -> Array:
-    """Give the positions of the boxes that no better one overlaps, best first."""
-    corners_and_sizes = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
-    return np.asarray(cv2.dnn.NMSBoxes(corners_and_sizes, scores, threshold, _SAME_TUBER), int)
+        return max(self.scores.values()) / sum(self.scores.values())
 
 
 def network_input(rgb: Array, side: int) -> tuple[Array, Array]:
@@ -72,7 +50,7 @@ class Detector:
     """Finds the tubers in a photo.
 
     Args:
-        folder: Holds `detector.onnx` and `detector.json`.
+        folder: Holds `detector.json`, `detector.onnx` and, if that gives no classes, `classifier.onnx`.
         concurrent: Whether several threads will call it at once.
     """
 
@@ -80,26 +58,53 @@ class Detector:
         self.folder = folder
         self.card = DetectorCard.read(folder)
         self.network = Network(folder / NETWORK, concurrent)
+        self.classifier = None
+        if self.card.crop_size:
+            self.classifier = Network(folder / CLASSIFIER, concurrent, exact=False)
 
     def detect(self, rgb: Array, confidence: float | None = None) -> list[Detection]:
         """Find each tuber, surest first. `confidence` replaces the threshold that was chosen on validation."""
-        return self.select(self.propose(rgb), confidence)
+        return self.select(rgb, self.propose(rgb), confidence)
 
     def propose(self, rgb: Array) -> Candidates:
-        """Run the network once. `select` can then cut its candidates at any threshold."""
-        padded, scale = network_input(rgb, self.card.image_size)
-        rows = self.network(padded)
-        rows = rows[rows[:, 4:].max(1) >= FLOOR]
-        boxes = (rows[:, :4] * scale).clip(0, size_of(rgb) * 2)
-        inside = (boxes[:, 2:] - boxes[:, :2]).min(1) >= 2
-        return Candidates(boxes[inside], rows[inside, 4:])
+        """Look for tubers. `select` can then cut the candidates at any threshold."""
+        if self.card.zooms:
+            return zoom_in(partial(self._look, rgb), self.card.image_size, max(size_of(rgb)))
+        return self._look(rgb, self.card.image_size)
 
-    def select(self, candidates: Candidates, confidence: float | None = None) -> list[Detection]:
-        """Merge the candidates into one detection for each tuber."""
+    def select(self, rgb: Array, candidates: Candidates, confidence: float | None = None) -> list[Detection]:
+        """Merge the candidates into one detection for each tuber, with its classes' scores."""
         if confidence is None:
             confidence = self.card.confidence
         merged = candidates.merged(confidence)
+        confidences = merged.scores.max(1).tolist()
+        classed = self.classed(rgb, merged)
         detections = []
-        for box, scores in zip(merged.boxes, merged.scores.tolist(), strict=True):
-            detections.append(Detection(bounds(box.round(1)), dict(zip(self.card.classes, scores, strict=True))))
+        for box, sureness, scores in zip(classed.boxes, confidences, classed.scores.tolist(), strict=True):
+            by_class = dict(zip(self.card.classes, scores, strict=True))
+            detections.append(Detection(bounds(box.round(1)), sureness, by_class))
         return detections
+
+    @property
+    def floor(self) -> float:
+        """The threshold at which to score it, so that a curve of its precision is all but whole."""
+        return _CLASSED_FROM if self.classifier else FLOOR
+
+    def classed(self, rgb: Array, merged: Candidates) -> Candidates:
+        """Share each tuber's score out among the classes, by its own crop, unless it has classes already."""
+        if self.classifier is None:
+            return merged
+        shares = [self.classifier(self.classifier_input(rgb, bounds(box))) for box in merged.boxes]
+        return Candidates(merged.boxes, merged.scores * np.reshape(shares, (len(merged), len(self.card.classes))))
+
+    def classifier_input(self, rgb: Array, box: Box) -> Array:
+        window = window_around(box, self.card.crop_margin, size_of(rgb))
+        return resize(crop(rgb, window), (self.card.crop_size,) * 2)
+
+    def _look(self, rgb: Array, side: int) -> Candidates:
+        padded, scale = network_input(rgb, side)
+        rows = self.network(padded)
+        rows = rows[rows[:, 4:].max(1) >= self.floor]
+        boxes = (rows[:, :4] * scale).clip(0, size_of(rgb) * 2)
+        inside = (boxes[:, 2:] - boxes[:, :2]).min(1) >= 2
+        return Candidates(boxes[inside], rows[inside, 4:])

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from tubergrade.core.geometry import bounds, crop, fill, window_around
-from tubergrade.core.images import Array, read_mask, read_rgb, resize, resize_mask, set_upright
+from tubergrade.core.geometry import Window, bounds, crop, fill, window_around
+from tubergrade.core.images import Array, Size, read_mask, read_rgb, resize, resize_mask, set_upright
 from tubergrade.core.samples import SOUND, Sample, Tuber
 
 MARGIN = 0.06  # of the box, on each side
@@ -19,12 +19,17 @@ def tubers_of(samples: Sequence[Sample]) -> list[tuple[Sample, Tuber]]:
     return [(sample, tuber) for sample in samples for tuber in sample.tubers if tuber.outline]
 
 
-def make_crop(sample: Sample, tuber: Tuber, side: int, rng: np.random.Generator | None) -> tuple[Array, Array]:
-    """The crop and its target, in which a neighbour is background. With `rng`, both are varied for training."""
+def window_of(tuber: Tuber, size: Size, rng: np.random.Generator | None) -> Window:
+    """Frame a tuber. With `rng`, its box is as far off as a detector's might be."""
     box = np.reshape(tuber.box, (2, 2))
     if rng:
         box = box + rng.normal(0, _BOX_ERROR, (2, 2)) * (box[1] - box[0])
-    window = window_around(bounds(box), MARGIN, sample.size)
+    return window_around(bounds(box), MARGIN, size)
+
+
+def make_crop(sample: Sample, tuber: Tuber, side: int, rng: np.random.Generator | None) -> tuple[Array, Array]:
+    """The crop and its target, in which a neighbour is background. With `rng`, both are varied for training."""
+    window = window_of(tuber, sample.size, rng)
     inside = fill(tuber.outline or (), window)
     marks = SURFACE if sample.mask is None else crop(read_mask(sample.mask), window).clip(SOUND)
     rgb = resize(crop(read_rgb(sample.image), window), (side, side))

@@ -10,10 +10,13 @@ from tubergrade.core.samples import Sample, spread
 from tubergrade.evaluation.box_metrics import best_threshold
 from tubergrade.evaluation.detection import Outcome, detect, figures
 from tubergrade.inference.cards import DetectorCard
-from tubergrade.inference.detector import NETWORK, Detector, network_input
+from tubergrade.inference.detector import CLASSIFIER, NETWORK, Detector, network_input
+from tubergrade.inference.runtime import Network
+from tubergrade.models import classifier
 from tubergrade.models.detection.settings import TWO_STAGE, DetectorRecipe
 from tubergrade.models.detection.ultralytics_adapter.models import DetectorNetwork, Exportable
 from tubergrade.models.weights import load_weights
+from tubergrade.training.crops import MARGIN
 from tubergrade.training.export import CHECKED_PHOTOS, Exported, parity, rows_difference, write_onnx
 
 _CALIBRATION = 128  # training photos
@@ -25,19 +28,33 @@ def export(
     recipe: DetectorRecipe,
     classes: list[str],
     weights: Path,
+    classifier_weights: Path,
     train: Sequence[Sample],
     val: Sequence[Sample],
     allow_int8: bool,
     out: Path,
 ) -> Exported:
-    """Write the network and its card into `out`."""
-    network = Exportable(load_weights(DetectorNetwork(recipe.bare(), len(classes)), weights)).eval()
+    """Write the network, its classifier if it has one, and their card into `out`."""
+    outputs = 1 if recipe.classifier else len(classes)
+    network = Exportable(load_weights(DetectorNetwork(recipe.bare(), outputs), weights)).eval()
     write_onnx(network, recipe.image_size, out / NETWORK, any_size=True)
-    card = DetectorCard(model=recipe.model, classes=classes, image_size=recipe.image_size)
+    card = DetectorCard(
+        model=recipe.model, classes=classes, image_size=recipe.image_size, zooms=bool(recipe.classifier)
+    )
+    trained_classifier = None
+    if recipe.classifier and len(classes) > 1:
+        built = classifier.build(recipe.classifier.bare(), len(classes))
+        trained_classifier = classifier.Exportable(load_weights(built, classifier_weights)).eval()
+        write_onnx(trained_classifier, recipe.classifier.image_size, out / CLASSIFIER, any_size=False)
+        card = card.model_copy(update={"crop_size": recipe.classifier.image_size, "crop_margin": MARGIN})
     card.write(out)
 
     detector = Detector(out, concurrent=True)
     same = parity(network, detector.network, _inputs(val, CHECKED_PHOTOS, card), partial(rows_difference, card))
+    if trained_classifier and same[0]:
+        checked = [sample for sample in val if sample.tubers][:CHECKED_PHOTOS]
+        crops = [detector.classifier_input(read_rgb(sample.image), sample.tubers[0].box) for sample in checked]
+        same = parity(trained_classifier, Network(out / CLASSIFIER), crops, lambda a, b: abs(a - b).max())
     outcomes = detect(detector, val)
     choices: dict[str, Any] = {"precision": "float32"}
     if allow_int8 and recipe.model != TWO_STAGE:
@@ -52,7 +69,7 @@ def export(
         else:
             (out / NETWORK).write_bytes(original)
 
-    choices["confidence"] = best_threshold([(outcome.graded, outcome.true) for outcome in outcomes])
+    choices["confidence"] = best_threshold([(outcome.found, outcome.true) for outcome in outcomes])
     card.model_copy(update={key: choices[key] for key in ("confidence", "precision")}).write(out)
     return Exported(choices, same)
 

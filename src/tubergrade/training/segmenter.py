@@ -21,8 +21,8 @@ from tubergrade.training.checkpoints import Progress, require_finite
 from tubergrade.training.cpu_tuning import set_training
 from tubergrade.training.crops import SURFACE, make_crop, tubers_of
 from tubergrade.training.devices import pick_device, prepare
+from tubergrade.training.optimizers import cosine_schedule, optimizer_for
 
-_WARM_UP = 0.03  # of all steps
 _MERITS = ("val_outline_IoU", "val_defect_IoU", "val_right_kind")
 _CHECKED = 256  # validation tubers that choose the checkpoint
 
@@ -46,9 +46,9 @@ def train(
     per_epoch = min(len(tubers), recipe.tubers_per_epoch or len(tubers))
     # A last batch of one could not be normalised after global pooling.
     per_epoch -= per_epoch > 1 and per_epoch % recipe.batch_size == 1
-    optimizer = _optimizer(network, recipe)
+    optimizer = optimizer_for(network, recipe)
     steps = recipe.epochs * math.ceil(per_epoch / recipe.batch_size)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _rate(step / steps, 1 / steps))
+    schedule = cosine_schedule(optimizer, steps)
 
     progress = Progress(checkpoint, recipe.epochs, {"network": network, "optimizer": optimizer, "schedule": schedule})
     for epoch in range(progress.done + 1, recipe.epochs + 1):
@@ -78,20 +78,6 @@ def _draw(tubers: list[tuple[Sample, Tuber]], count: int, rng: np.random.Generat
         tubers[i]
         for i in rng.permutation(rng.choice(len(tubers), min(count, len(tubers)), False, weights / weights.sum()))
     ]
-
-
-def _optimizer(network: nn.Module, recipe: SegmenterRecipe) -> torch.optim.Optimizer:
-    groups = [
-        {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": recipe.weight_decay},
-        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
-    ]
-    if recipe.optimizer == "SGD":
-        return torch.optim.SGD(groups, recipe.lr, recipe.momentum, fused=True)
-    return torch.optim.AdamW(groups, recipe.lr, (recipe.momentum, 0.999), fused=True)
-
-
-def _rate(done: float, step: float) -> float:
-    return min(1, (done + step) / _WARM_UP) * (1 + math.cos(math.pi * done)) / 2
 
 
 def _batches(

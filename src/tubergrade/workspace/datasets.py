@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from tubergrade.core.errors import TubergradeError
-from tubergrade.core.samples import SPLITS, Sample, read_samples
+from tubergrade.core.samples import SPLITS, Sample, read_samples, write_samples
+from tubergrade.workspace.context import StepContext
 from tubergrade.workspace.outputs import Outputs
 
 
@@ -35,10 +37,29 @@ def matted(outputs: Outputs, batches: Iterable[str]) -> dict[str, Sample]:
     return {sample.name: sample for sample in samples}
 
 
+def read_outlined(context: StepContext, split: str) -> list[Sample]:
+    """Read the original photos of one split, with their outlines."""
+    return _with_outlines(read_split(context, split), matted(context, context.batches))
+
+
 def outlined_held_out(outputs: Outputs, batches: Iterable[str]) -> list[list[Sample]]:
     """Read the validation and the test photos, with their outlines."""
     outlined = matted(outputs, batches)
-    splits = []
-    for split in ("val", "test"):
-        splits.append([replace(sample, tubers=outlined[sample.name].tubers) for sample in read_split(outputs, split)])
-    return splits
+    return [_with_outlines(read_split(outputs, split), outlined) for split in ("val", "test")]
+
+
+def list_pictures(folder: Path, network: str, **splits: Iterable[Sample]) -> None:
+    """Write which of the scenes step's pictures one network trains on, and which it is checked on."""
+    for split, samples in splits.items():
+        (folder / network / split).mkdir(parents=True)
+        write_samples(folder / network / split, samples)
+
+
+def read_pictures(folder: Path, network: str) -> dict[str, list[Sample]]:
+    if not (folder / network).exists():
+        raise TubergradeError("a detector with a classifier trains on scenes; set scenes.count, as to 2000")
+    return {split: read_samples(folder / network / split, folder) for split in ("train", "val")}
+
+
+def _with_outlines(samples: Iterable[Sample], outlined: dict[str, Sample]) -> list[Sample]:
+    return [replace(sample, tubers=outlined[sample.name].tubers) for sample in samples]

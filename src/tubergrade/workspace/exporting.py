@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.grading.model_folder import ModelCard, read_model_card
+from tubergrade.inference.detector import CLASSIFIER
 from tubergrade.workspace.champion import champion_folder
 from tubergrade.workspace.outputs import MODEL_CARD, TRAINED_ON
 from tubergrade.workspace.rules import rules_for
@@ -19,8 +20,9 @@ def export_model(workspace: Workspace, out: Path) -> int:
         raise TubergradeError(f"{out} is among the workspace's stored versions; name a folder outside models/")
     if out.exists() and any(out.iterdir()) and not (out / ModelCard.file).exists():
         raise TubergradeError(f"{out} holds other files; name a new or an empty folder")
-    # A version of format 1 has no card to replace an earlier export's.
-    (out / MODEL_CARD).unlink(missing_ok=True)
+    # Not every version has these, to replace an earlier export's.
+    for name in (MODEL_CARD, CLASSIFIER):
+        (out / name).unlink(missing_ok=True)
     for_training = shutil.ignore_patterns("weights", TRAINED_ON)
     shutil.copytree(folder, out, ignore=for_training, dirs_exist_ok=True, copy_function=shutil.copyfile)
     card.write(out)

@@ -12,6 +12,7 @@ from tubergrade.workspace.summaries import Summary
 MANIFEST, METRICS, CURVE, TABLE = "manifest.json", "metrics.json", "curve.csv", "table.md"
 PREVIEW, MISTAKES = "preview.jpg", "worst_mistakes.jpg"
 LEDGER, WEIGHTS, MODEL_CARD = "splits.csv", "weights.safetensors", "model_card.md"
+CLASSIFIER_PREFIX = "classifier_"  # of the weights and the curve that lie beside a detector's own
 CHAMPION, TRAINED_ON = "champion.json", "trained_on.json"
 
 

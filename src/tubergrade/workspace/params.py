@@ -13,7 +13,7 @@ from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import write_text
 from tubergrade.core.settings import Settings
 from tubergrade.core.yaml_files import checked, read_yaml, read_yaml_to_edit, yaml_text
-from tubergrade.datasets.settings import AugmentSettings, ConvertSettings, SplitSettings
+from tubergrade.datasets.settings import AugmentSettings, ConvertSettings, SceneSettings, SplitSettings
 from tubergrade.evaluation.settings import GateSettings
 from tubergrade.grading.rules import Rules
 from tubergrade.grading.word_lists import WordLists, WrittenRules
@@ -43,6 +43,7 @@ class Params(Settings):
     matte: MatteSettings
     split: SplitSettings
     augment: AugmentSettings
+    scenes: SceneSettings = Field(default_factory=SceneSettings)
     train_detector: Annotated[dict[Variant, DetectorRecipe], Field(min_length=1)]
     export_detector: DetectorExport
     train_segmenter: Annotated[dict[Variant, SegmenterRecipe], Field(min_length=1)]

@@ -21,7 +21,7 @@ from tubergrade.workspace.datasets import outlined_held_out
 from tubergrade.workspace.dvc.repository import track
 from tubergrade.workspace.lineage import record_training, seen_by
 from tubergrade.workspace.modelcard import model_card
-from tubergrade.workspace.outputs import MANIFEST, MODEL_CARD, WEIGHTS
+from tubergrade.workspace.outputs import CLASSIFIER_PREFIX, MANIFEST, MODEL_CARD, WEIGHTS
 from tubergrade.workspace.rules import rules_for
 from tubergrade.workspace.summaries import CompareSummary, TrainingSummary
 from tubergrade.workspace.workspace import Workspace
@@ -53,8 +53,10 @@ def _assemble(workspace: Workspace, chosen: CompareSummary) -> Path:
     for kind, variant in chosen.variants.items():
         exported = workspace.folder(f"export_{kind}", variant)
         shutil.copytree(exported, staging, ignore=shutil.ignore_patterns(MANIFEST), dirs_exist_ok=True)
-        trained = workspace.folder(f"train_{kind}", variant) / WEIGHTS
-        shutil.copyfile(trained, staging / "weights" / f"train_{kind}.safetensors")
+        trained = workspace.folder(f"train_{kind}", variant)
+        shutil.copyfile(trained / WEIGHTS, staging / "weights" / f"train_{kind}.safetensors")
+        for classifier in trained.glob(CLASSIFIER_PREFIX + WEIGHTS):
+            shutil.copyfile(classifier, staging / "weights" / classifier.name)
     return staging
 
 

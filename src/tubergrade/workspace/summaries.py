@@ -76,6 +76,13 @@ class AugmentSummary(Names, frozen=True):
     val: int
 
 
+class ScenesSummary(Summary, frozen=True):
+    scenes: int = 0
+    views: int = 0  # of real photos
+    close_ups: int = 0
+    cutouts: int = 0  # the tubers that the scenes are made of
+
+
 class TrainingSummary(Summary, frozen=True):
     parameters: int
     first_loss: float

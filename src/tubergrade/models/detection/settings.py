@@ -14,6 +14,16 @@ TIMM_DETECTOR, TWO_STAGE = "timm-yolo", "faster-rcnn"
 _OPTIONAL = ("yolox", "yolov7")
 
 
+class ClassifierRecipe(Recipe):
+    model: Literal["timm-classifier"] = "timm-classifier"
+    image_size: Annotated[int, Field(ge=64, le=512, multiple_of=32)] = 128
+    epochs: Count = 8
+    tubers_per_epoch: Count = 3000  # a smaller set is repeated
+    batch_size: Annotated[int, Field(ge=2)] = 32
+    lr: Annotated[float, Field(gt=0)] = 0.001
+    swap_ground: Share = 0.7  # of the crops
+
+
 class DetectorRecipe(Recipe):
     kind: ClassVar[Kind] = "detector"
     min_tuber_size: Annotated[int, Field(ge=0)] = 40  # image_size grows until the median tuber is this many pixels
@@ -24,6 +34,7 @@ class DetectorRecipe(Recipe):
     class_loss: Annotated[float, Field(gt=0)] = 0.5  # its weight; the box loss has 7.5
     box_loss: Literal["giou", "ciou", "alpha-iou"] = "ciou"
     alpha: Annotated[float, Field(ge=1)] = 3
+    classifier: ClassifierRecipe | None = None  # with one, the detector only finds tubers, and trains on the scenes
 
 
 class DetectorExport(Settings):

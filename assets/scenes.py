@@ -1,0 +1,36 @@
+"""The pictures that teach a detector to find tubers on any table."""
+
+from tubergrade.assets.matte import matte
+from tubergrade.assets.split import split
+from tubergrade.datasets.settings import SceneSettings
+from tubergrade.workspace.context import StepContext
+from tubergrade.workspace.outputs import PREVIEW
+from tubergrade.workspace.step import step
+from tubergrade.workspace.summaries import ScenesSummary
+
+_MOST_PHOTOS = {"train": 3000, "val": 400}
+_FEWEST_CHECKED = 50  # views of validation photos
+
+
+@step(deps=[split, matte], params=SceneSettings)
+def scenes(context: StepContext, settings: SceneSettings) -> ScenesSummary:
+    """Cut the training tubers out, and lay them on random grounds in any number and size."""
+    from tubergrade.core.images import write_image
+    from tubergrade.core.samples import spread
+    from tubergrade.datasets.scenes.writing import ANY_TUBER, cleanest, write_parts, write_scenes
+    from tubergrade.reporting.drawing import sheet_of_samples
+    from tubergrade.workspace.datasets import list_pictures, read_outlined, read_pictures
+
+    if not settings.count:
+        return ScenesSummary()
+    train, val = (spread(read_outlined(context, name), most) for name, most in _MOST_PHOTOS.items())
+    views, close_ups = write_parts(train, settings.count // 4, settings.seed, context.out)
+    val_views, val_close_ups = write_parts(val, _FEWEST_CHECKED, settings.seed, context.out)
+    cutouts = cleanest(close_ups)
+    laid_out = write_scenes(cutouts, settings.count, settings.seed, context.out)
+
+    list_pictures(context.out, "finder", train=[*laid_out, *views], val=val_views)
+    list_pictures(context.out, "classifier", train=close_ups, val=val_close_ups)
+    first = read_pictures(context.out, "finder")["train"][: settings.count]
+    write_image(context.out / PREVIEW, sheet_of_samples(first, [ANY_TUBER]))
+    return ScenesSummary(scenes=len(laid_out), views=len(views), close_ups=len(close_ups), cutouts=len(cutouts))

@@ -1,0 +1,55 @@
+"""Choose the scale for a photo: look at it small, and again at twice the side for as long as its tubers are small."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tubergrade.core.geometry import area, overlap
+from tubergrade.core.images import Array
+from tubergrade.inference.candidates import Candidates
+
+_FOUND_FROM = 28  # pixels at the network's scale: a shorter tuber is looked at again, more closely
+_LARGE = 64  # such a tuber is taken from this look, since a closer one may see only parts of it
+_SMALLEST = 10  # the percentile of the lengths that decides
+_SURE = 0.3  # the score from which a box counts in that
+_LAST_SEARCH = 1024  # the side at which a photo is taken for empty
+_LAST_SIDE = 2048
+_ENLARGED = 1.6  # at most
+_INSIDE = 0.7  # of a box, within a large tuber's
+_A_GROUP = 0.6  # of a large box: if several tubers fill this much of it, it is none itself
+
+
+def zoom_in(look: Callable[[int], Candidates], first_side: int, photo_side: int) -> Candidates:
+    """Gather the candidates of a photo, each from the scale that suits it.
+
+    Args:
+        look: Runs the network on the photo, shrunk to a given longer side.
+        first_side: The side that the network was trained at.
+        photo_side: The photo's own longer side.
+    """
+    return _from(look, first_side, photo_side, look(first_side))
+
+
+def _from(look: Callable[[int], Candidates], side: int, photo_side: int, found: Candidates) -> Candidates:
+    sure = found.merged(_SURE)
+    lengths = sure.lengths * side / photo_side
+    last_side = min(_LAST_SIDE if sure else _LAST_SEARCH, _ENLARGED * photo_side)
+    if 2 * side > last_side or (sure and np.percentile(lengths, _SMALLEST) >= _FOUND_FROM):
+        return found
+    closer = _from(look, 2 * side, photo_side, look(2 * side))
+    sure_closer = closer.merged(_SURE)
+    if not sure_closer:
+        return found
+    large = sure[lengths >= _LARGE]
+    members = _within(sure_closer, large)
+    is_group = (members.sum(0) > 1) & (area(sure_closer.boxes) @ members > _A_GROUP * area(large.boxes))
+    large = large[~is_group]
+    return Candidates.joined(large, closer[~_within(closer, large).any(1)])
+
+
+def _within(small: Candidates, large: Candidates) -> Array:
+    """Say of each pair whether the first lies mostly in the second's box, and not just in a corner of it."""
+    starts, ends = large.boxes[:, :2], large.boxes[:, 2:]
+    doubled_centres = small.boxes[:, None, :2] + small.boxes[:, None, 2:]
+    from_centre = np.linalg.norm((doubled_centres - starts - ends) / (ends - starts), axis=2)
+    return (overlap(small.boxes, large.boxes) > _INSIDE * area(small.boxes)[:, None]) & (from_centre < 0.8)

@@ -1,0 +1,38 @@
+"""The network that classes one tuber from its own crop."""
+
+from functools import partial
+from typing import Any
+
+import timm
+from torch import Tensor, nn
+
+from tubergrade.models.detection.settings import ClassifierRecipe
+from tubergrade.models.layers import Standardise, as_input
+from tubergrade.models.weights import with_pretrained
+
+
+class ClassifierNetwork(nn.Module):
+    """Any timm network, from RGB between 0 and 1 to a logit for each class."""
+
+    def __init__(self, backbone: str, classes: int, **weights: Any) -> None:
+        super().__init__()
+        self.backbone = timm.create_model(backbone, num_classes=classes, drop_rate=0.3, drop_path_rate=0.1, **weights)
+        self.standardise = Standardise(self.backbone)
+
+    def forward(self, rgb: Tensor) -> Tensor:
+        return self.backbone(self.standardise(rgb))
+
+
+class Exportable(nn.Module):
+    """From a uint8 RGB crop (1, S, S, 3) to each class's probability."""
+
+    def __init__(self, classifier: ClassifierNetwork) -> None:
+        super().__init__()
+        self.classifier = classifier.eval()
+
+    def forward(self, rgb: Tensor) -> Tensor:
+        return self.classifier(as_input(rgb))[0].softmax(0)
+
+
+def build(recipe: ClassifierRecipe, classes: int) -> ClassifierNetwork:
+    return with_pretrained(partial(ClassifierNetwork, recipe.backbone, classes), recipe)

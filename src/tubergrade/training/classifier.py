@@ -1,0 +1,108 @@
+"""Train a classifier on tubers' close-ups. Their ground is swapped, so that the class must come from the skin."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import batched
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from tubergrade.core.geometry import crop, fill
+from tubergrade.core.images import Array, read_rgb, resize, resize_mask, set_upright
+from tubergrade.core.parallel import each
+from tubergrade.core.samples import Sample
+from tubergrade.datasets.scenes.grounds import ground
+from tubergrade.models.classifier import build
+from tubergrade.models.detection.settings import ClassifierRecipe
+from tubergrade.models.layers import as_input
+from tubergrade.models.precision import mixed_precision
+from tubergrade.models.weights import start_from
+from tubergrade.training.checkpoints import Progress, require_finite
+from tubergrade.training.cpu_tuning import set_training
+from tubergrade.training.crops import window_of
+from tubergrade.training.devices import pick_device, prepare
+from tubergrade.training.optimizers import cosine_schedule, optimizer_for
+
+_SMOOTHING = 0.05
+_SOFTENED = 0.3  # the share of crops that lose detail, as those of small tubers do
+
+
+def train(
+    recipe: ClassifierRecipe,
+    classes: Sequence[str],
+    samples: dict[str, list[Sample]],
+    checkpoint: Path,
+    start: Path | None,
+) -> None:
+    device = pick_device(recipe.device)
+    torch.manual_seed(recipe.seed)
+    network = prepare(build(recipe.bare() if start else recipe, len(classes)), device)
+    if start:
+        start_from(network, start)
+    steps = math.ceil(recipe.tubers_per_epoch / recipe.batch_size)
+    optimizer = optimizer_for(network, recipe)
+    schedule = cosine_schedule(optimizer, recipe.epochs * steps)
+
+    progress = Progress(checkpoint, recipe.epochs, {"network": network, "optimizer": optimizer, "schedule": schedule})
+    for epoch in range(progress.done + 1, recipe.epochs + 1):
+        rng = np.random.default_rng([recipe.seed, epoch])
+        # A small set is repeated, so that an epoch always has the same number of steps.
+        order = np.resize(rng.permutation(len(samples["train"])), steps * recipe.batch_size)
+        set_training(network, network.backbone if recipe.freezes else None)
+        losses = []
+        for rgb, target in _batches([samples["train"][i] for i in order], classes, recipe, rng):
+            with mixed_precision(device):
+                logits = network(rgb.to(device))
+            loss = F.cross_entropy(logits.float(), target.to(device), label_smoothing=_SMOOTHING)
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            schedule.step()
+            losses.append(loss.item())
+            require_finite(losses[-1], epoch)
+        figures = _validate(network, _batches(samples["val"], classes, recipe, None), device)
+        progress.end_epoch({"train_loss": float(np.mean(losses)), **figures}, math.exp(-figures["val_loss"]), network)
+
+
+def class_crop(close: Sample, recipe: ClassifierRecipe, rng: Generator | None) -> Array:
+    """Frame a close-up as the grader will. With `rng`, it is varied for training."""
+    (tuber,) = close.tubers
+    window, size = window_of(tuber, close.size, rng), (recipe.image_size,) * 2
+    rgb = resize(crop(read_rgb(close.image), window), size)
+    if rng is None:
+        return rgb
+    if tuber.outline and rng.random() < recipe.swap_ground:
+        inside = resize_mask(fill(tuber.outline, window).view(np.uint8), size)
+        alpha = cv2.blur(inside.astype(np.float32), (3, 3))[..., None]
+        rgb = (alpha * rgb + (1 - alpha) * ground(rng, recipe.image_size)).clip(0, 255).astype(np.uint8)
+    if rng.random() < _SOFTENED:
+        rgb = resize(resize(rgb, (int(rng.integers(40, 100)),) * 2), size)
+    gains = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.04, 3))
+    return cv2.transform(set_upright(rgb, int(rng.integers(1, 9))), np.diag(gains))
+
+
+def _batches(
+    close_ups: Sequence[Sample], classes: Sequence[str], recipe: ClassifierRecipe, rng: Generator | None
+) -> Iterator[tuple[Tensor, Tensor]]:
+    for batch in batched(close_ups, recipe.batch_size, strict=False):
+        rngs = rng.spawn(len(batch)) if rng else [None] * len(batch)
+        crops = each(lambda pair: class_crop(pair[0], recipe, pair[1]), zip(batch, rngs, strict=True))
+        target = torch.tensor([classes.index(close.tubers[0].label) for close in batch])
+        yield as_input(torch.from_numpy(np.stack(list(crops)))), target
+
+
+@torch.no_grad()
+def _validate(network: nn.Module, batches: Iterator[tuple[Tensor, Tensor]], device: torch.device) -> dict[str, float]:
+    network.eval()
+    losses, hits = [], []
+    for rgb, target in batches:
+        with mixed_precision(device):
+            logits = network(rgb.to(device)).float().cpu()
+        losses += F.cross_entropy(logits, target, reduction="none").tolist()
+        hits += (logits.argmax(1) == target).tolist()
+    return {"val_loss": float(np.mean(losses)), "val_accuracy": float(np.mean(hits))}
