@@ -11,9 +11,10 @@ from tubergrade.core.geometry import Window, crop, mask_bounds
 from tubergrade.core.images import Array, fit
 from tubergrade.datasets.scenes.grounds import clouds, clutter, ground
 
-# The shortest cannot be told apart, and teach the finder to ask for a closer look rather than box them together.
-_LENGTHS = (10, 200)
-_MOST_TUBERS = 150
+_LENGTHS = (24, 200)  # pixels
+# A few scenes have tubers that are too small to find well. They teach the finder not to box several together.
+_TINY_LENGTHS, _TINY_SCENES = (10, 24), 0.1
+_MOST_TUBERS = 100
 _TRIES = 8  # to find a free place
 _VISIBLE = 0.4  # of a tuber, which is never covered or cut off further
 # Of red, green and blue: russet, white, yellow, red, purple and dusty skins.
@@ -76,7 +77,8 @@ def compose(cutouts: Sequence[Array], side: int, rng: Generator) -> tuple[Array,
     """
     darkness = rng.uniform(0.15, 0.75) * (rng.random() < 0.7)
     table = Table(ground(rng, side), (darkness, *rng.normal(0, 0.08, 2)))
-    usual = np.exp(rng.uniform(*np.log(_LENGTHS)))
+    lengths = _TINY_LENGTHS if rng.random() < _TINY_SCENES else _LENGTHS
+    usual = np.exp(rng.uniform(*np.log(lengths)))
     for _ in range(rng.choice([0, 0, 1, 2, 4])):
         length = int(np.clip(usual * rng.uniform(0.4, 2), 10, side))
         _place(table, turned(clutter(rng, length), rng.choice([0, 90, rng.uniform(0, 360)])), 0, rng)
