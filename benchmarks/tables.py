@@ -1,0 +1,73 @@
+"""How many tubers the model in TUBERGRADE_MODEL finds on the public trays, and pasted on 12-megapixel tables."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from time import perf_counter
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from benchmarks.common import Rows, named
+from benchmarks.laid_tables import PLAIN, ROUGH, Tray, cut_out, in_rows, read_trays, scattered
+from tubergrade import Grader, read_rgb
+from tubergrade.core.geometry import bounds, iou
+from tubergrade.core.images import Array
+from tubergrade.evaluation.box_metrics import match
+from tubergrade.grading.grader import GradedTuber
+
+
+def run(scratch: Path) -> Rows:
+    grader = Grader.load(named("TUBERGRADE_MODEL", "a model that was trained on potatoes"))
+    trays = read_trays(named("TUBERGRADE_DATA", "the folder of public sets") / "trays")
+    tubers, rng = cut_out(trays), np.random.default_rng(0)
+
+    def drawn(count: int) -> list[Array]:
+        return [tubers[position] for position in rng.integers(len(tubers), size=count)]
+
+    rows = [counted(grader, "real trays", ((read_rgb(t.photo), list(map(bounds, t.outlines))) for t in trays))]
+    for count in (1, 10, 40, 100, 300):
+        rows.append(counted(grader, f"{count} in rows", (in_rows(drawn(count), ground, rng) for ground in PLAIN)))
+    for ground in ROUGH:
+        rows.append(counted(grader, f"50 on {ground}", (scattered(drawn(50), ground, rng) for _ in range(3))))
+    return [*rows, steadiness(grader, tubers), lengths(grader, trays)]
+
+
+def counted(grader: Grader, name: str, photos: Iterable[tuple[Array, ArrayLike]]) -> dict[str, object]:
+    total, found, records, seconds = 0, 0, 0, []
+    for rgb, boxes in photos:
+        start = perf_counter()
+        graded = grader.grade(rgb)
+        seconds.append(perf_counter() - start)
+        total += len(boxes)
+        found += len(partners(graded, boxes))
+        records += len(graded)
+    return {"what": name, "tubers": total, "found": found, "false": records - found, "ms": 1000 * np.median(seconds)}
+
+
+def steadiness(grader: Grader, tubers: list[Array]) -> dict[str, object]:
+    """The same tubers on three plain tables, each time among other neighbours and turned another way."""
+    labels: list[list[str]] = [[] for _ in tubers]
+    for seed, ground in enumerate(list(PLAIN)[:3]):
+        rng = np.random.default_rng(seed)
+        for some in np.array_split(rng.permutation(len(tubers)), 5):
+            rgb, boxes = in_rows([tubers[position] for position in some], ground, rng)
+            for place, tuber in partners(grader.grade(rgb), boxes).items():
+                labels[some[place]].append(tuber.label)
+    steady = sum(len(given) == 3 and len(set(given)) == 1 for given in labels)
+    return {"what": "one class on three tables", "tubers": len(tubers), "found": steady}
+
+
+def lengths(grader: Grader, trays: list[Tray]) -> dict[str, object]:
+    errors = []
+    for tray in trays:
+        for place, tuber in partners(grader.grade(read_rgb(tray.photo)), list(map(bounds, tray.outlines))).items():
+            true = max(cv2.minAreaRect(np.float32(tray.outlines[place]).reshape(-1, 2))[1])
+            errors.append(100 * abs(tuber.length_px / true - 1))
+    return {"what": "length on the trays", "tubers": len(errors), "95% within, per cent": np.percentile(errors, 95)}
+
+
+def partners(graded: list[GradedTuber], boxes: ArrayLike) -> dict[int, GradedTuber]:
+    """The record of each true box that has one, by the box's position."""
+    places = match(iou([tuber.box for tuber in graded], boxes)).tolist()
+    return {place: tuber for place, tuber in zip(places, graded, strict=True) if place >= 0}
