@@ -1,17 +1,18 @@
 # The code and the libraries of each step, as hashes. tubergrade replaces any edit. Commit it.
-ingest: fc04e783a331b567
-convert: 72798eb1e87e0ee9
-matte: 085ba9654ce50a33
-split: ef2f57f7c6d95f40
-augment: 81cd58623a351782
-audit: db57ba5a479b5eb9
+ingest: cc2cf11a2009b46e
+convert: c3af9fffadd64414
+matte: 04d1fe9b4012e4a0
+split: f65e33299b7e5951
+augment: 9b8f5384d0f8a51f
+scenes: a5490cac49e793b6
+audit: c69d8e0cd47df3fa
 train_detector:
-  small: 3aac6a16b6e97e6b
-export_detector: 95ae344de2585553
-evaluate_detector: 226c0fc1ec158e84
+  small: e703eaeca2eaee9b
+export_detector: f27f9a638f967b14
+evaluate_detector: 5edb2481cc01ddc6
 train_segmenter:
-  small: 0655c79aa7b868ce
-export_segmenter: 2aa4155c9455dd91
-evaluate_segmenter: 61d8481a9cebea01
-compare: 0e4d6fb3178a647c
+  small: bfd96f51d0124515
+export_segmenter: e87cb4899934eae7
+evaluate_segmenter: f081364ef4020166
+compare: 238b0b244f13b6bf
 study: {}

@@ -64,6 +64,17 @@ stages:
     outs:
     - data/augment:
         persist: true
+  scenes:
+    desc: Cut the training tubers out, and lay them on random grounds in any number and size.
+    cmd: tubergrade step scenes
+    deps:
+    - data/split/manifest.json
+    params:
+    - scenes
+    - code.yaml:
+      - scenes
+    outs:
+    - data/scenes
   audit:
     desc: Write a page about the dataset and what is wrong with it, and warn of a batch that is unlike the others.
     cmd: tubergrade step audit
@@ -78,10 +89,11 @@ stages:
   train_detector:
     foreach: ${train_detector}
     do:
-      desc: Train one detector on the boxes.
+      desc: 'Train one detector on the boxes: a network that finds and classes tubers, or one for each of those.'
       cmd: tubergrade step train_detector@${key}
       deps:
       - data/augment/manifest.json
+      - data/scenes/manifest.json
       params:
       - train_detector.${key}
       - code.yaml:

@@ -29,13 +29,16 @@ train_detector:
     backbone: mobilenetv3_large_100.ra_in1k
     pretrained: true
     image_size: 256
-    epochs: 8  # with only a few hundred photos, try three times as many
+    epochs: 8
     lr: 0.002
     backbone_lr_share: 0.25
     weight_decay: 0.05
     class_loss: 1.0
-    mosaic: 0.3
-    zoom: 0.4
+    zoom: 0.3
+    classifier:  # gives each tuber its class from its own crop
+      backbone: mobilenetv3_large_100.ra_in1k
+      image_size: 128
+      epochs: 8
 
 train_segmenter:
   small:
@@ -49,6 +52,9 @@ train_segmenter:
     tubers_per_epoch: 1500
     batch_size: 8
     lr: 0.003
+
+scenes:
+  count: 2000  # tables that are laid out from the training tubers, for a detector with a classifier
 
 export_detector:
   int8: true  # if validation shows that it costs under one point

@@ -20,7 +20,7 @@ _USUAL = (
     "gate",
     "faults",
 )
-_ON_PUBLIC_SETS = ("training", "leaves") if "TUBERGRADE_DATA" in os.environ else ()
+_ON_PUBLIC_SETS = ("training", "tables", "leaves") if "TUBERGRADE_DATA" in os.environ else ()
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", default=_USUAL + _ON_PUBLIC_SETS, help="modules of this folder")

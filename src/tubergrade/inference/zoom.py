@@ -16,6 +16,7 @@ _LAST_SEARCH = 1024  # the side at which a photo is taken for empty
 _LAST_SIDE = 2048
 _ENLARGED = 1.6  # at most
 _INSIDE = 0.7  # of a box, within a large tuber's
+_CENTRAL = 0.8  # of the way from a box's centre to the ellipse in it
 _A_GROUP = 0.6  # of a large box: if several tubers fill this much of it, it is none itself
 
 
@@ -44,12 +45,17 @@ def _from(look: Callable[[int], Candidates], side: int, photo_side: int, found: 
     members = _within(sure_closer, large)
     is_group = (members.sum(0) > 1) & (area(sure_closer.boxes) @ members > _A_GROUP * area(large.boxes))
     large = large[~is_group]
-    return Candidates.joined(large, closer[~_within(closer, large).any(1)])
+    on_a_large_one = (_within(closer, large) & _central(closer, large)).any(1)
+    return Candidates.joined(large, closer[~on_a_large_one])
 
 
 def _within(small: Candidates, large: Candidates) -> Array:
-    """Say of each pair whether the first lies mostly in the second's box, and not just in a corner of it."""
+    """Say of each pair whether the first lies mostly in the second's box."""
+    return overlap(small.boxes, large.boxes) > _INSIDE * area(small.boxes)[:, None]
+
+
+def _central(small: Candidates, large: Candidates) -> Array:
+    """Say of each pair whether the first is clear of the second's corners, where a neighbour may lie."""
     starts, ends = large.boxes[:, :2], large.boxes[:, 2:]
     doubled_centres = small.boxes[:, None, :2] + small.boxes[:, None, 2:]
-    from_centre = np.linalg.norm((doubled_centres - starts - ends) / (ends - starts), axis=2)
-    return (overlap(small.boxes, large.boxes) > _INSIDE * area(small.boxes)[:, None]) & (from_centre < 0.8)
+    return np.linalg.norm((doubled_centres - starts - ends) / (ends - starts), axis=2) < _CENTRAL

@@ -1,0 +1,47 @@
+"""A detector that finds without classing, and classes each tuber from its own crop."""
+
+import numpy as np
+import pytest
+from commands import stages_run, tubergrade
+
+from tubergrade import Grader
+from tubergrade.core.geometry import iou
+from tubergrade.synthetic.scene import render_scene
+from tubergrade.workspace.params import edit_params
+
+SMALL = {"backbone": "mobilenetv4_conv_small_050", "pretrained": False}
+CLASSIFIER = SMALL | {"image_size": 64, "epochs": 2, "tubers_per_epoch": 3000, "lr": 0.004}
+FINDER = SMALL | {"model": "timm-yolo", "image_size": 256, "epochs": 8, "batch_size": 8, "lr": 0.004}
+
+
+def first_loss(workspace):
+    curve = workspace / "data/train_detector/small/classifier_curve.csv"
+    return float(curve.read_text().splitlines()[1].split(",")[1])
+
+
+@pytest.mark.slow
+def test_it_finds_tubers_far_smaller_than_it_was_shown(workspace, tmp_path):
+    edit_params(workspace / "params.yaml", {"train_detector.small": FINDER | {"classifier": CLASSIFIER}})
+    assert "set scenes.count" in tubergrade(workspace, "run", fails=True)
+    assert {"scenes", "train_detector@small"} <= stages_run(tubergrade(workspace, "run", "--set=scenes.count=300"))
+    tubergrade(workspace, "promote", "--force")
+    tubergrade(workspace, "export", "model", model := tmp_path / "model")
+
+    scenes = [render_scene(np.random.default_rng([5, seed]), (320, 240)) for seed in range(16)]
+    table = np.vstack([np.hstack([scene.rgb for scene in scenes[row : row + 4]]) for row in range(0, 16, 4)])
+    true = [np.add(box, (n % 4 * 320, n // 4 * 240) * 2) for n, scene in enumerate(scenes) for box, _ in scene.tubers]
+    found = Grader.load(model).grade(table)
+    overlaps = iou(true, [tuber.box for tuber in found])
+    assert (overlaps.max(1) > 0.5).mean() > 0.85 and len(found) < 1.2 * len(true)
+    labels = [label for scene in scenes for _, label in scene.tubers]
+    assert np.mean([found[best].label == label for best, label in zip(overlaps.argmax(1), labels, strict=True)]) > 0.4
+
+    briefly = ["--set=train_detector.small.epochs=1", "--set=train_detector.small.classifier.epochs=1"]
+    from_scratch = first_loss(workspace)
+    tubergrade(workspace, "run", "train_detector", "--from-champion", *briefly)
+    assert first_loss(workspace) < from_scratch
+
+    # An earlier version has no classifier, so none may be left in its export.
+    tubergrade(workspace, "promote", "--version", "1")
+    tubergrade(workspace, "export", "model", model)
+    assert not (model / "classifier.onnx").exists()
