@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tubergrade.inference.candidates import Candidates
-from tubergrade.inference.zoom import zoom_in
+from tubergrade.inference.zoom import side_for, zoom_in
 
 
-def zoomed(boxes, photo_side=4000, ghosts=None):
+def zoomed(boxes, photo_side=4000, ghosts=None, search=True):
     """It sees tubers of 8 to 256 pixels, and at each side that `ghosts` names, also those false boxes."""
     sides = []
 
@@ -19,7 +19,7 @@ def zoomed(boxes, photo_side=4000, ghosts=None):
         seen += (ghosts or {}).get(side, [])
         return Candidates(np.reshape(seen, (-1, 4)).astype(float), np.full((len(seen), 1), 0.9))
 
-    found = zoom_in(look, 256, photo_side).merged(0.5)
+    found = zoom_in(look, 256, photo_side, search).merged(0.5)
     return sorted(map(tuple, found.boxes.round().astype(int).tolist())), sides
 
 
@@ -40,6 +40,12 @@ def row(length, count, y=0):
 )
 def test_it_looks_closer_only_while_that_can_help(boxes, photo_side, sides):
     assert zoomed(boxes, photo_side) == (boxes, sides)
+    if boxes:
+        assert side_for(boxes[0][2], 256, photo_side) == sides[-1]
+
+
+def test_an_empty_frame_is_not_searched_once_the_scale_is_known():
+    assert zoomed([], search=False) == ([], [256])
 
 
 @given(st.integers(1100, 3000), st.integers(130, 400), st.integers(1, 8))

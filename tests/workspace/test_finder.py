@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from commands import stages_run, tubergrade
+from commands import records, stages_run, tubergrade
 
 from tubergrade import Grader
 from tubergrade.core.geometry import iou
+from tubergrade.synthetic.belt import Conveyor
 from tubergrade.synthetic.scene import render_scene
 from tubergrade.workspace.params import edit_params
 
@@ -35,6 +36,10 @@ def test_it_finds_tubers_far_smaller_than_it_was_shown(workspace, tmp_path):
     assert (overlaps.max(1) > 0.5).mean() > 0.85 and len(found) < 1.2 * len(true)
     labels = [label for scene in scenes for _, label in scene.tubers]
     assert np.mean([found[best].label == label for best, label in zip(overlaps.argmax(1), labels, strict=True)]) > 0.4
+
+    Conveyor(6, size=(320, 240)).write(tmp_path / "belt.mp4")
+    tubergrade(tmp_path, "grade", "belt.mp4", "--out", "belt", "--model", model)
+    assert len(records(tmp_path / "belt")) == 6
 
     briefly = ["--set=train_detector.small.epochs=1", "--set=train_detector.small.classifier.epochs=1"]
     from_scratch = first_loss(workspace)

@@ -1,5 +1,6 @@
 """An exported detector: from a photo to one box and one class for each tuber."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,11 +9,11 @@ import cv2
 import numpy as np
 
 from tubergrade.core.geometry import Box, bounds, crop, window_around
-from tubergrade.core.images import Array, fit, resize, size_of
+from tubergrade.core.images import Array, Size, fit, resize, size_of
 from tubergrade.inference.candidates import FLOOR, Candidates
 from tubergrade.inference.cards import DetectorCard
 from tubergrade.inference.runtime import Network
-from tubergrade.inference.zoom import zoom_in
+from tubergrade.inference.zoom import side_for, zoom_in
 
 NETWORK, CLASSIFIER = "detector.onnx", "classifier.onnx"
 _STEP = 32  # a network's input comes in multiples of this
@@ -58,9 +59,16 @@ class Detector:
         self.folder = folder
         self.card = DetectorCard.read(folder)
         self.network = Network(folder / NETWORK, concurrent)
+        self._known_side: int | None = None
         self.classifier = None
         if self.card.crop_size:
             self.classifier = Network(folder / CLASSIFIER, concurrent, exact=False)
+
+    def for_tubers_of(self, length: float, size: Size) -> Detector:
+        """Give a copy that begins at the scale for tubers of this length, and does not search an empty frame."""
+        fixed = copy(self)
+        fixed._known_side = side_for(length, self.card.image_size, max(size))
+        return fixed
 
     def detect(self, rgb: Array, confidence: float | None = None) -> list[Detection]:
         """Find each tuber, surest first. `confidence` replaces the threshold that was chosen on validation."""
@@ -69,7 +77,8 @@ class Detector:
     def propose(self, rgb: Array) -> Candidates:
         """Look for tubers. `select` can then cut the candidates at any threshold."""
         if self.card.zooms:
-            return zoom_in(partial(self._look, rgb), self.card.image_size, max(size_of(rgb)))
+            side = self._known_side or self.card.image_size
+            return zoom_in(partial(self._look, rgb), side, max(size_of(rgb)), search=not self._known_side)
         return self._look(rgb, self.card.image_size)
 
     def select(self, rgb: Array, candidates: Candidates, confidence: float | None = None) -> list[Detection]:

@@ -20,24 +20,25 @@ _CENTRAL = 0.8  # of the way from a box's centre to the ellipse in it
 _A_GROUP = 0.6  # of a large box: if several tubers fill this much of it, it is none itself
 
 
-def zoom_in(look: Callable[[int], Candidates], first_side: int, photo_side: int) -> Candidates:
+def zoom_in(look: Callable[[int], Candidates], side: int, photo_side: int, search: bool = True) -> Candidates:
     """Gather the candidates of a photo, each from the scale that suits it.
 
     Args:
         look: Runs the network on the photo, shrunk to a given longer side.
-        first_side: The side that the network was trained at.
+        side: The side to begin at.
         photo_side: The photo's own longer side.
+        search: Whether to look closer even if nothing was found.
     """
-    return _from(look, first_side, photo_side, look(first_side))
-
-
-def _from(look: Callable[[int], Candidates], side: int, photo_side: int, found: Candidates) -> Candidates:
+    found = look(side)
     sure = found.merged(_SURE)
     lengths = sure.lengths * side / photo_side
-    last_side = min(_LAST_SIDE if sure else _LAST_SEARCH, _ENLARGED * photo_side)
-    if 2 * side > last_side or (sure and np.percentile(lengths, _SMALLEST) >= _FOUND_FROM):
+    if sure:
+        goes_on = np.percentile(lengths, _SMALLEST) < _FOUND_FROM
+    else:
+        goes_on = search and side < _LAST_SEARCH
+    if not (goes_on and _can_double(side, photo_side)):
         return found
-    closer = _from(look, 2 * side, photo_side, look(2 * side))
+    closer = zoom_in(look, 2 * side, photo_side, search)
     sure_closer = closer.merged(_SURE)
     if not sure_closer:
         return found
@@ -47,6 +48,17 @@ def _from(look: Callable[[int], Candidates], side: int, photo_side: int, found: 
     large = large[~is_group]
     on_a_large_one = (_within(closer, large) & _central(closer, large)).any(1)
     return Candidates.joined(large, closer[~on_a_large_one])
+
+
+def side_for(length: float, side: int, photo_side: int) -> int:
+    """Give the side at which `zoom_in` would end, for tubers of this many pixels in the photo."""
+    while length * side / photo_side < _FOUND_FROM and _can_double(side, photo_side):
+        side *= 2
+    return side
+
+
+def _can_double(side: int, photo_side: int) -> bool:
+    return 2 * side <= min(_LAST_SIDE, _ENLARGED * photo_side)
 
 
 def _within(small: Candidates, large: Candidates) -> Array:

@@ -12,12 +12,14 @@ from tqdm import tqdm
 from tubergrade.core.images import Array, size_of
 from tubergrade.core.parallel import each
 from tubergrade.core.wording import some_of
+from tubergrade.grading.grader import Grader
 from tubergrade.grading.light import Light, sampled_grey
 from tubergrade.grading.lot import GradeRequest, Lot, open_lot
 from tubergrade.grading.out_folder import ANNOTATED, claimed
 from tubergrade.grading.pictures import Picture, caption_of, draw_graded
 from tubergrade.grading.summary import BlindSpell, LineSummary, LotSummary
 from tubergrade.grading.video.blindness import Change, Footage, blind_spells
+from tubergrade.grading.video.scale import with_graders
 from tubergrade.grading.video.source import Recorder, Source
 from tubergrade.grading.video.tracker import Belt, Track
 from tubergrade.grading.views import View
@@ -76,14 +78,14 @@ def grade_line(request: GradeRequest, source: Source, annotate: bool = False) ->
 def _graded_frames(request: GradeRequest, source: Source) -> Iterable[_Frame]:
     began = time.monotonic()
 
-    def grade(captured: tuple[int, Array]) -> _Frame:
-        number, bgr = captured
+    def grade(captured: tuple[int, Array, Grader]) -> _Frame:
+        number, bgr, grader = captured
         seconds = time.monotonic() - began if source.live else number / source.rate
         rgb = cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
-        views = [View.of(tuber, rgb, source.name, number) for tuber in request.grader.grade(rgb, request.confidence)]
+        views = [View.of(tuber, rgb, source.name, number) for tuber in grader.grade(rgb, request.confidence)]
         return _Frame(number, seconds, rgb, sampled_grey(rgb), Light.of(rgb), views)
 
-    frames = each(grade, source.frames(request.stop))
+    frames = each(grade, with_graders(source.frames(request.stop), request.grader))
     return tqdm(frames, "grade", source.length or None, leave=False, unit=" frames", disable=None)
 
 
