@@ -32,11 +32,9 @@ def zoom_in(look: Callable[[int], Candidates], side: int, photo_side: int, searc
     found = look(side)
     sure = found.merged(_SURE)
     lengths = sure.lengths * side / photo_side
-    if sure:
-        goes_on = np.percentile(lengths, _SMALLEST) < _FOUND_FROM
-    else:
-        goes_on = search and side < _LAST_SEARCH
-    if not (goes_on and _can_double(side, photo_side)):
+    too_small = bool(sure) and np.percentile(lengths, _SMALLEST) < _FOUND_FROM
+    still_searching = not sure and search and side < _LAST_SEARCH
+    if not ((too_small or still_searching) and _can_double(side, photo_side)):
         return found
     closer = zoom_in(look, 2 * side, photo_side, search)
     sure_closer = closer.merged(_SURE)
