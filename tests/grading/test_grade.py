@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -162,3 +163,10 @@ def test_a_confidence_that_is_no_share_is_refused(confidence, model, sample):
     rgb = read_rgb(str(sample / "images" / "synthetic-0-000.jpg"))
     with pytest.raises(TubergradeError, match="from 0 to 1"):
         Grader.load(model).grade(rgb, confidence)
+
+
+def test_two_boxes_on_one_tuber_give_one_record(model, sample):
+    grader, rgb = Grader.load(model), read_rgb(sample / "images" / "synthetic-0-000.jpg")
+    found = grader.detector.detect(rgb)
+    again = replace(found[0], box=tuple(np.add(found[0].box, (4, 0, 8, 3))))
+    assert [tuber.box for tuber in grader.grade_detections(rgb, [*found, again])] == [tuber.box for tuber in found]

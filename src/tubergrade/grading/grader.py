@@ -122,8 +122,8 @@ class Grader:
 
     def grade_detections(self, rgb: Array, detections: Sequence[Detection]) -> list[GradedTuber]:
         """Measure and grade tubers that have been found already."""
-        masks = self.segmenter.segment(rgb, [detection.box for detection in detections])
-        return [self._graded(detection, mask, size_of(rgb)) for detection, mask in zip(detections, masks, strict=True)]
+        masks = self.segmenter.segment_distinct(rgb, [detection.box for detection in detections])
+        return [self._graded(detections[position], mask, size_of(rgb)) for position, mask in masks.items()]
 
     def warm_up(self, size: Size) -> None:
         """Compile the networks now, rather than on a camera's first frames."""

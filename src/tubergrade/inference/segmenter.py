@@ -25,6 +25,7 @@ from tubergrade.inference.cards import SegmenterCard
 from tubergrade.inference.runtime import Network
 
 NETWORK = "segmenter.onnx"
+_ONE_OUTLINE = 0.6  # the IoU from which two masks are of one tuber
 Outliner = Callable[[Array, Box], Outline | None]  # draws outlines in the network's stead
 
 
@@ -92,15 +93,16 @@ class Segmenter:
 
     def segment(self, rgb: Array, boxes: Sequence[Box]) -> list[TuberMask]:
         """Give a mask for each box. No two share a pixel."""
-        masks = [self._mask(rgb, box) for box in boxes]
-        windows = [mask.window for mask in masks]
-        trimmed = set()
-        for first, second in np.argwhere(np.triu(overlap(windows, windows), 1)).tolist():
-            if _settle(boxes[first], masks[first], boxes[second], masks[second]):
-                trimmed |= {first, second}
-        for position in trimmed:
-            masks[position] = replace(masks[position], edge=largest_contour(masks[position].marks))
-        return masks
+        return _parted(boxes, [self._mask(rgb, box) for box in boxes])
+
+    def segment_distinct(self, rgb: Array, boxes: Sequence[Box]) -> dict[int, TuberMask]:
+        """The same, by each box's position. Boxes that share one outline are one tuber, and only the first is kept."""
+        masks = {position: self._mask(rgb, box) for position, box in enumerate(boxes)}
+        for first, second in _neighbours(list(masks.values())):
+            if first in masks and second in masks and _are_one(masks[first], masks[second]):
+                del masks[second]
+        kept_boxes = [boxes[position] for position in masks]
+        return dict(zip(masks, _parted(kept_boxes, list(masks.values())), strict=True))
 
     def network_input(self, rgb: Array, box: Box) -> tuple[Array, Window]:
         """Cut out the box with its margin, and stretch it to the network's size."""
@@ -140,10 +142,36 @@ class Segmenter:
             marks += defect * resize_mask(steps, size)
 
 
+def _neighbours(masks: Sequence[TuberMask]) -> list[list[int]]:
+    """List the pairs of positions whose windows overlap, the earlier first."""
+    windows = [mask.window for mask in masks]
+    return np.argwhere(np.triu(overlap(windows, windows), 1)).tolist()
+
+
+def _shared_window(mask: TuberMask, other: TuberMask) -> Window:
+    a, b = mask.window, other.window
+    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
+
+
+def _are_one(mask: TuberMask, other: TuberMask) -> bool:
+    window = _shared_window(mask, other)
+    shared = np.count_nonzero((mask.part(window) > 0) & (other.part(window) > 0))
+    return bool(shared and shared > _ONE_OUTLINE * (mask.count(SOUND) + other.count(SOUND) - shared))
+
+
+def _parted(boxes: Sequence[Box], masks: list[TuberMask]) -> list[TuberMask]:
+    trimmed = set()
+    for first, second in _neighbours(masks):
+        if _settle(boxes[first], masks[first], boxes[second], masks[second]):
+            trimmed |= {first, second}
+    for position in trimmed:
+        masks[position] = replace(masks[position], edge=largest_contour(masks[position].marks))
+    return masks
+
+
 def _settle(box: Box, mask: TuberMask, other_box: Box, other: TuberMask) -> bool:
     """Give each pixel that both claim to the tuber whose centre is nearer, in its own size. Says if there was any."""
-    a, b = mask.window, other.window
-    shared = max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
+    shared = _shared_window(mask, other)
     marks, other_marks = mask.part(shared), other.part(shared)
     contested = (marks > 0) & (other_marks > 0)
     if not contested.any():

@@ -12,11 +12,13 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tubergrade.core.geometry import crop, fill
-from tubergrade.core.images import Array, read_rgb, resize, resize_mask, set_upright
+from tubergrade.core.geometry import crop, mask_bounds
+from tubergrade.core.images import Array, read_rgb, resize, set_upright, size_of
 from tubergrade.core.parallel import each
-from tubergrade.core.samples import Sample
+from tubergrade.core.samples import Sample, Tuber
+from tubergrade.datasets.scenes.cutouts import cutout
 from tubergrade.datasets.scenes.grounds import ground
+from tubergrade.datasets.scenes.layout import turned
 from tubergrade.models.classifier import build
 from tubergrade.models.detection.settings import ClassifierRecipe
 from tubergrade.models.layers import as_input
@@ -29,6 +31,7 @@ from tubergrade.training.devices import pick_device, prepare
 from tubergrade.training.optimizers import cosine_schedule, optimizer_for
 
 _SMOOTHING = 0.05
+_AGREEMENT = 0.7  # its weight in the loss
 _SOFTENED = 0.3  # the share of crops that lose detail, as those of small tubers do
 
 
@@ -52,13 +55,13 @@ def train(
     for epoch in range(progress.done + 1, recipe.epochs + 1):
         rng = np.random.default_rng([recipe.seed, epoch])
         # A small set is repeated, so that an epoch always has the same number of steps.
-        order = np.resize(rng.permutation(len(samples["train"])), steps * recipe.batch_size)
+        order = np.resize(rng.permutation(len(samples["train"])), steps * recipe.batch_size // 2).repeat(2)
         set_training(network, network.backbone if recipe.freezes else None)
         losses = []
         for rgb, target in _batches([samples["train"][i] for i in order], classes, recipe, rng):
             with mixed_precision(device):
                 logits = network(rgb.to(device))
-            loss = F.cross_entropy(logits.float(), target.to(device), label_smoothing=_SMOOTHING)
+            loss = _loss(logits.float(), target.to(device))
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
@@ -71,19 +74,35 @@ def train(
 
 def class_crop(close: Sample, recipe: ClassifierRecipe, rng: Generator | None) -> Array:
     """Frame a close-up as the grader will. With `rng`, it is varied for training."""
-    (tuber,) = close.tubers
-    window, size = window_of(tuber, close.size, rng), (recipe.image_size,) * 2
-    rgb = resize(crop(read_rgb(close.image), window), size)
+    rgb, (tuber,) = read_rgb(close.image), close.tubers
+    size = (recipe.image_size,) * 2
+    if rng and tuber.outline and rng.random() < recipe.swap_ground:
+        rgb = _on_another_ground(cutout(rgb, tuber), recipe.image_size, rng)
+    else:
+        rgb = resize(crop(rgb, window_of(tuber, close.size, rng)), size)
     if rng is None:
         return rgb
-    if tuber.outline and rng.random() < recipe.swap_ground:
-        inside = resize_mask(fill(tuber.outline, window).view(np.uint8), size)
-        alpha = cv2.blur(inside.astype(np.float32), (3, 3))[..., None]
-        rgb = (alpha * rgb + (1 - alpha) * ground(rng, recipe.image_size)).clip(0, 255).astype(np.uint8)
     if rng.random() < _SOFTENED:
         rgb = resize(resize(rgb, (int(rng.integers(40, 100)),) * 2), size)
     gains = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.04, 3))
     return cv2.transform(set_upright(rgb, int(rng.integers(1, 9))), np.diag(gains))
+
+
+def _on_another_ground(tuber: Array, side: int, rng: Generator) -> Array:
+    """Turn an RGBA tuber any way, frame it, and fill in a random ground."""
+    rim = max(tuber.shape[:2]) // 4
+    tuber = np.pad(turned(tuber, rng.uniform(0, 360)), ((rim, rim), (rim, rim), (0, 0)))
+    window = window_of(Tuber(mask_bounds(tuber[..., 3]), ""), size_of(tuber), rng)
+    tuber = resize(crop(tuber, window), (side, side))
+    alpha = tuber[..., 3:] / np.float32(255)
+    return (alpha * tuber[..., :3] + (1 - alpha) * ground(rng, side)).clip(0, 255).astype(np.uint8)
+
+
+def _loss(logits: Tensor, target: Tensor) -> Tensor:
+    """Cross-entropy, plus the disagreement between each tuber's two crops, which follow each other in the batch."""
+    first, second = logits[0::2].log_softmax(1), logits[1::2].log_softmax(1)
+    disagreement = ((first.exp() - second.exp()) * (first - second)).sum(1).mean()
+    return F.cross_entropy(logits, target, label_smoothing=_SMOOTHING) + _AGREEMENT * disagreement
 
 
 def _batches(
