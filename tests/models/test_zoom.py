@@ -62,3 +62,7 @@ def test_a_spot_on_a_large_tuber_is_no_tuber():
 def test_a_box_around_several_tubers_hides_none():
     heap = [box for y in (0, 405, 810) for box in row(400, 3, y)]
     assert zoomed(heap, ghosts={256: [(0, 0, 1210, 1210)]})[0] == sorted(heap)
+
+
+def test_a_large_tuber_that_the_first_look_missed_is_not_reported_in_parts():
+    assert zoomed([], ghosts={512: [(100, 100, 2000, 1500), (1900, 100, 3800, 1500)]})[0] == []

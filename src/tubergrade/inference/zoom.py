@@ -10,6 +10,7 @@ from tubergrade.inference.candidates import Candidates
 
 _FOUND_FROM = 28  # pixels at the network's scale: a shorter tuber is looked at again, more closely
 _LARGE = 64  # such a tuber is taken from this look, since a closer one may see only parts of it
+_PLAIN_TO_SEE = 90  # what only a closer look finds at this length is a part of something larger
 _SMALLEST = 10  # the percentile of the lengths that decides
 _SURE = 0.3  # the score from which a box counts in that
 _LAST_SEARCH = 1024  # the side at which a photo is taken for empty
@@ -37,6 +38,7 @@ def zoom_in(look: Callable[[int], Candidates], side: int, photo_side: int, searc
     if not ((too_small or still_searching) and _can_double(side, photo_side)):
         return found
     closer = zoom_in(look, 2 * side, photo_side, search)
+    closer = closer[closer.lengths * side / photo_side < _PLAIN_TO_SEE]
     sure_closer = closer.merged(_SURE)
     if not sure_closer:
         return found
