@@ -7,12 +7,12 @@ augment: 9b8f5384d0f8a51f
 scenes: a5490cac49e793b6
 audit: c69d8e0cd47df3fa
 train_detector:
-  small: e703eaeca2eaee9b
-export_detector: f27f9a638f967b14
-evaluate_detector: 5edb2481cc01ddc6
+  small: 9e5df10d7bc0c1ac
+export_detector: 1e3c0eda16895103
+evaluate_detector: 647f97b51730873a
 train_segmenter:
   small: bfd96f51d0124515
-export_segmenter: e87cb4899934eae7
-evaluate_segmenter: f081364ef4020166
-compare: 238b0b244f13b6bf
+export_segmenter: a602fd79799a581c
+evaluate_segmenter: 6624336c87e0eb0f
+compare: 753195f5931aeb66
 study: {}
