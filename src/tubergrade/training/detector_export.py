@@ -54,7 +54,7 @@ def export(
     if trained_classifier and same[0]:
         checked = [sample for sample in val if sample.tubers][:CHECKED_PHOTOS]
         crops = [detector.classifier_input(read_rgb(sample.image), sample.tubers[0].box) for sample in checked]
-        same = parity(trained_classifier, Network(out / CLASSIFIER), crops, lambda a, b: abs(a - b).max())
+        same = parity(trained_classifier, Network(out / CLASSIFIER), crops, _largest_difference)
     outcomes = detect(detector, val)
     choices: dict[str, Any] = {"precision": "float32"}
     if allow_int8 and recipe.model != TWO_STAGE:
@@ -72,6 +72,10 @@ def export(
     choices["confidence"] = best_threshold([(outcome.found, outcome.true) for outcome in outcomes])
     card.model_copy(update={key: choices[key] for key in ("confidence", "precision")}).write(out)
     return Exported(choices, same)
+
+
+def _largest_difference(first: Array, second: Array) -> float:
+    return float(np.abs(first - second).max())
 
 
 def _inputs(samples: Sequence[Sample], count: int, card: DetectorCard) -> list[Array]:

@@ -27,13 +27,13 @@ def ground(rng: Generator, side: int) -> Array:
 
 def clutter(rng: Generator, length: int) -> Array:
     """Draw a tag, a colour card, a ruler, a coin or a scrap, as uint8 RGBA."""
-    kind = rng.choice(["tag", "card", "ruler", "coin", "scrap"])
+    kind = str(rng.choice(["tag", "card", "ruler", "coin", "scrap"]))
     widths = {"ruler": rng.uniform(0.05, 0.2), "coin": 1}
     width = max(2, round(length * widths.get(kind, rng.uniform(0.35, 0.9))))
     rgb = ground(rng, length)[:width].clip(0, 255).astype(np.uint8)
     alpha = np.full((width, length), 255, np.uint8)
     if kind == "card":
-        patches = np.float32([[_colour(rng) for _ in range(6)] for _ in range(4)])
+        patches = np.reshape([_colour(rng) for _ in range(24)], (4, 6, 3))
         rgb = cv2.resize(patches, (length, width), interpolation=cv2.INTER_NEAREST).astype(np.uint8)
         rgb[:: max(2, width // 4)] = rgb[:, :: max(2, length // 6)] = 20
     elif kind == "coin":
@@ -66,12 +66,12 @@ def _colour(rng: Generator) -> Array:
         hue, saturation = rng.uniform(0.03, 0.13), rng.uniform(0.15, 0.65)
     else:
         hue, saturation = rng.random(), rng.uniform(0.2, 0.9)
-    return np.float32(colorsys.hsv_to_rgb(hue, saturation, rng.uniform(10, 255)))
+    return np.array(colorsys.hsv_to_rgb(hue, saturation, rng.uniform(10, 255)), np.float32)
 
 
 def _grain(rng: Generator, side: int) -> Array:
     """That of soil or cloth, or stretched into that of wood."""
-    grain = sum(clouds(rng, side, max(2, side // cell)) * rng.random() for cell in (1, 2, 5, 12, 30))
+    grain = np.sum([clouds(rng, side, max(2, side // cell)) * rng.random() for cell in (1, 2, 5, 12, 30)], 0)
     if rng.random() < 0.35:
         grain = cv2.resize(grain[:, : max(2, side // 12)], (side, side))
     return grain if rng.random() < 0.5 else grain.T

@@ -76,20 +76,23 @@ def compose(cutouts: Sequence[Array], side: int, rng: Generator) -> tuple[Array,
         rng: Decides all of it.
     """
     darkness = rng.uniform(0.15, 0.75) * (rng.random() < 0.7)
-    table = Table(ground(rng, side), (darkness, *rng.normal(0, 0.08, 2)))
+    table = Table(ground(rng, side), (darkness, rng.normal(0, 0.08), rng.normal(0, 0.08)))
     lengths = _TINY_LENGTHS if rng.random() < _TINY_SCENES else _LENGTHS
     usual = np.exp(rng.uniform(*np.log(lengths)))
     for _ in range(rng.choice([0, 0, 1, 2, 4])):
         length = int(np.clip(usual * rng.uniform(0.4, 2), 10, side))
-        _place(table, turned(clutter(rng, length), rng.choice([0, 90, rng.uniform(0, 360)])), 0, rng)
+        thing = clutter(rng, length)
+        degrees = float(rng.choice([0, 90, rng.uniform(0, 360)]))
+        _place(table, turned(thing, degrees), 0, rng)
 
     room = 1.8 * (side / usual) ** 2
     count = min(_MOST_TUBERS, round(1 + room * rng.random() ** 1.5)) * (rng.random() > 0.06)
-    variety, most_covered = rng.choice([0.08, 0.2, 0.45]), rng.choice([0, 0, 0.03, 0.12, 0.3])
-    skin = np.float32(rng.choice(_SKINS)) if rng.random() < 0.6 else None
+    variety = rng.choice([0.08, 0.2, 0.45])
+    most_covered = float(rng.choice([0, 0, 0.03, 0.12, 0.3]))
+    skin = np.array(rng.choice(_SKINS), np.float32) if rng.random() < 0.6 else None
     numbers = []
     for length in np.sort(usual * np.exp(rng.normal(0, variety, count)).clip(0.3, 3))[::-1]:
-        tuber = _varied(cutouts[rng.integers(len(cutouts))], int(np.clip(length, 6, side)), skin, rng)
+        tuber = _varied(cutouts[int(rng.integers(len(cutouts)))], int(np.clip(length, 6, side)), skin, rng)
         if number := _place(table, tuber, most_covered, rng):
             numbers.append(number)
     boxes = [mask_bounds(table.owners == number) for number in numbers]
@@ -99,7 +102,7 @@ def compose(cutouts: Sequence[Array], side: int, rng: Generator) -> tuple[Array,
 def turned(thing: Array, degrees: float, stretch: float = 1) -> Array:
     """Stretch an RGBA thing along x, and turn it, on a canvas that holds all of it."""
     height, width = thing.shape[:2]
-    linear = cv2.getRotationMatrix2D((0, 0), float(degrees), 1)[:, :2] * (stretch, 1)
+    linear = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2] * (stretch, 1)
     size = np.ceil(abs(linear) @ (width, height)).astype(int) + 2
     shift = (size - 1) / 2 - linear @ ((width - 1) / 2, (height - 1) / 2)
     rgb = cv2.warpAffine(thing[..., :3], np.c_[linear, shift], size.tolist(), borderMode=cv2.BORDER_REPLICATE)
