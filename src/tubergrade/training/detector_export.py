@@ -75,7 +75,7 @@ def export(
 
 
 def _largest_difference(first: Array, second: Array) -> float:
-    return float(np.abs(first - second).max())
+    return float(abs(first - second).max())
 
 
 def _inputs(samples: Sequence[Sample], count: int, card: DetectorCard) -> list[Array]:
