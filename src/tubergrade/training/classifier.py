@@ -28,7 +28,7 @@ from tubergrade.training.checkpoints import Progress, require_finite
 from tubergrade.training.cpu_tuning import set_training
 from tubergrade.training.crops import window_of
 from tubergrade.training.devices import pick_device, prepare
-from tubergrade.training.optimizers import cosine_schedule, optimizer_for
+from tubergrade.training.optimizers import cosine_schedule, descend, optimizer_for
 
 _SMOOTHING = 0.05
 _AGREEMENT = 0.7  # its weight in the loss
@@ -62,10 +62,7 @@ def train(
             with mixed_precision(device):
                 logits = network(rgb.to(device))
             loss = _loss(logits.float(), target.to(device))
-            optimizer.zero_grad()
-            loss.backward()
-            optimizer.step()
-            schedule.step()
+            descend(loss, schedule)
             losses.append(loss.item())
             require_finite(losses[-1], epoch)
         figures = _validate(network, _batches(samples["val"], classes, recipe, None), device)

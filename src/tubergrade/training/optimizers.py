@@ -29,3 +29,11 @@ def cosine_schedule(optimizer: torch.optim.Optimizer, steps: int) -> LambdaLR:
         return min(1, (done + 1 / steps) / _WARM_UP) * (1 + math.cos(math.pi * done)) / 2
 
     return LambdaLR(optimizer, rate)
+
+
+def descend(loss: torch.Tensor, schedule: LambdaLR) -> None:
+    """Take one step of the optimizer, and of its schedule."""
+    schedule.optimizer.zero_grad()
+    loss.backward()
+    schedule.optimizer.step()
+    schedule.step()

@@ -21,7 +21,7 @@ from tubergrade.training.checkpoints import Progress, require_finite
 from tubergrade.training.cpu_tuning import set_training
 from tubergrade.training.crops import SURFACE, make_crop, tubers_of
 from tubergrade.training.devices import pick_device, prepare
-from tubergrade.training.optimizers import cosine_schedule, optimizer_for
+from tubergrade.training.optimizers import cosine_schedule, descend, optimizer_for
 
 _MERITS = ("val_outline_IoU", "val_defect_IoU", "val_right_kind")
 _CHECKED = 256  # validation tubers that choose the checkpoint
@@ -59,10 +59,7 @@ def train(
             with mixed_precision(device):
                 scores = network(rgb)
             loss = _loss(_enlarged(scores, target), target)
-            optimizer.zero_grad()
-            loss.backward()
-            optimizer.step()
-            schedule.step()
+            descend(loss, schedule)
             losses.append(loss.item())
             require_finite(losses[-1], epoch)
         figures = _validate(network, _batches(checked, recipe, device, None))
