@@ -16,9 +16,7 @@ class ClassifierNetwork(nn.Module):
 
     def __init__(self, backbone: str, classes: int, **weights: Any) -> None:
         super().__init__()
-        self.backbone = timm.create_model(
-            backbone, num_classes=classes, drop_rate=0.3, drop_path_rate=0.1, **weights
-        )
+        self.backbone = timm.create_model(backbone, num_classes=classes, drop_rate=0.3, drop_path_rate=0.1, **weights)
         # A random head's first gradients would wipe out what the backbone knows.
         backbone: Any = self.backbone
         for parameter in backbone.get_classifier().parameters():
