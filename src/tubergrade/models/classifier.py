@@ -18,8 +18,8 @@ class ClassifierNetwork(nn.Module):
         super().__init__()
         self.backbone = timm.create_model(backbone, num_classes=classes, drop_rate=0.3, drop_path_rate=0.1, **weights)
         # A random head's first gradients would wipe out what the backbone knows.
-        backbone: Any = self.backbone
-        for parameter in backbone.get_classifier().parameters():
+        network: Any = self.backbone
+        for parameter in network.get_classifier().parameters():
             nn.init.zeros_(parameter)
         self.standardise = Standardise(self.backbone)
 
