@@ -170,3 +170,10 @@ def test_two_boxes_on_one_tuber_give_one_record(model, sample):
     found = grader.detector.detect(rgb)
     again = replace(found[0], box=tuple(np.add(found[0].box, (4, 0, 8, 3))))
     assert [tuber.box for tuber in grader.grade_detections(rgb, [*found, again])] == [tuber.box for tuber in found]
+
+
+def test_an_exported_grader_has_all_the_source_that_grading_imports(trained, sample, tmp_path):
+    tubergrade(trained, "export", "grader", tmp_path / "line")
+    code = "import sys; sys.path.insert(0, 'line/src'); from tubergrade.cli.main import main; sys.exit(main())"
+    arguments = ["grade", sample / "images" / "synthetic-0-000.jpg", "--out", "out", "--model", "line/model"]
+    assert "Verdict" in call(tmp_path, sys.executable, "-c", code, *arguments)

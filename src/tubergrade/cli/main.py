@@ -100,7 +100,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--from-champion", action="store_true", help="what is retrained starts from the champion's weights")
 
     add = command("study", "study.study", "run one of the papers' experiments; the champion is left alone")
-    add("name", choices=_StudyNames(), metavar="NAME", help="%(choices)s")
+    # The help is set afterwards, since argparse would check it by reading the names.
+    add("name", choices=_StudyNames(), metavar="NAME").help = "%(choices)s"
     add("--seeds", type=int, metavar="N", help="train each variant this many times")
     add("--full", action=argparse.BooleanOptionalAction, help="the papers' recipes, which want a GPU")
     add("--set", dest="changes", action="append", default=[], metavar="KEY=VALUE", help="as in budget.epochs=20")
