@@ -174,6 +174,10 @@ def test_two_boxes_on_one_tuber_give_one_record(model, sample):
 
 def test_an_exported_grader_has_all_the_source_that_grading_imports(trained, sample, tmp_path):
     tubergrade(trained, "export", "grader", tmp_path / "line")
-    code = "import sys; sys.path.insert(0, 'line/src'); from tubergrade.cli.main import main; sys.exit(main())"
+    code = (
+        "import sys; sys.path.insert(0, 'line/src'); from tubergrade.cli.main import main; assert main() == 0;"
+        "files = [module.__file__ for name, module in sys.modules.items() if name.startswith('tubergrade')];"
+        "assert all('line/src' in file for file in files), files"
+    )
     arguments = ["grade", sample / "images" / "synthetic-0-000.jpg", "--out", "out", "--model", "line/model"]
     assert "Verdict" in call(tmp_path, sys.executable, "-c", code, *arguments)
