@@ -22,6 +22,7 @@ BLUR, LINKNET, MINI = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 HEAD = "from tubergrade import *\nfrom tubergrade.assets import convert, split\n"
 
 
+@pytest.mark.slow
 def test_the_blur_filter_runs_between_convert_and_split(sample, tmp_path):
     batch = Path(shutil.copytree(sample, tmp_path / "day1"))
     blurred = next((batch / "images").iterdir())

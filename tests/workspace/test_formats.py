@@ -37,6 +37,7 @@ def test_its_champion_and_its_export_measure_as_they_did(stored):
     assert measures(stored / "by-export") == measures(stored / "by-champion") == measures(stored / "graded") != []
 
 
+@pytest.mark.slow
 def test_it_keeps_its_split_its_versions_and_its_rules_through_an_upgrade(stored):
     workspace, ledger = Workspace(stored), (stored / "splits.csv").read_text()
     table = Grader.load(stored / "exported").card.rules.classes

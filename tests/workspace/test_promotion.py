@@ -91,6 +91,7 @@ def test_a_version_knows_the_photos_that_it_was_trained_on(recorded, workspace):
     assert not any(sample in seen for split in ("val", "test") for sample in read_split(Workspace(workspace), split))
 
 
+@pytest.mark.slow
 def test_a_new_seed_holds_out_nothing_that_an_ancestor_saw(workspace):
     seen = seen_by(Workspace(workspace), [1])
 

@@ -70,6 +70,7 @@ def test_more_seeds_train_only_the_new_ones_and_light_comes_from_the_metadata(wo
     ]
 
 
+@pytest.mark.slow
 def test_every_outline_method_finds_a_synthetic_tuber(workspace):
     tubergrade(workspace, "study", "outlines")
     rows = table(workspace, "outlines")
