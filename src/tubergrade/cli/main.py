@@ -73,7 +73,7 @@ def _parser() -> argparse.ArgumentParser:
 
     def command(
         name: str, handler: str, about: str, among: argparse._SubParsersAction = commands
-    ) -> Callable[..., object]:
+    ) -> Callable[..., argparse.Action]:
         subparser = among.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
         subparser.set_defaults(handler=handler)
         return subparser.add_argument
