@@ -8,7 +8,7 @@ from tubergrade.workspace.outputs import PREVIEW
 from tubergrade.workspace.step import step
 from tubergrade.workspace.summaries import ScenesSummary
 
-_MOST_PHOTOS = {"train": 3000, "val": 400}
+_MOST_TRAINING, _MOST_VALIDATION = 3000, 400  # photos
 _FEWEST_CHECKED = 50  # views of validation photos
 
 
@@ -19,13 +19,13 @@ def scenes(context: StepContext, settings: SceneSettings) -> ScenesSummary:
     from tubergrade.core.samples import spread
     from tubergrade.datasets.scenes.writing import ANY_TUBER, cleanest, write_parts, write_scenes
     from tubergrade.reporting.drawing import sheet_of_samples
-    from tubergrade.workspace.datasets import list_pictures, read_outlined, read_pictures
+    from tubergrade.workspace.datasets import list_pictures, outlined_splits, read_pictures
 
     if not settings.count:
         return ScenesSummary()
-    train, val = (spread(read_outlined(context, name), most) for name, most in _MOST_PHOTOS.items())
-    views, close_ups = write_parts(train, settings.count // 4, settings.seed, context.out)
-    val_views, val_close_ups = write_parts(val, _FEWEST_CHECKED, settings.seed, context.out)
+    train, val = outlined_splits(context, context.batches, ("train", "val"))
+    views, close_ups = write_parts(spread(train, _MOST_TRAINING), settings.count // 4, settings.seed, context.out)
+    val_views, val_close_ups = write_parts(spread(val, _MOST_VALIDATION), _FEWEST_CHECKED, settings.seed, context.out)
     cutouts = cleanest(close_ups)
     laid_out = write_scenes(cutouts, settings.count, settings.seed, context.out)
 

@@ -94,11 +94,6 @@ class Detector:
             detections.append(Detection(bounds(box.round(1)), sureness, by_class))
         return detections
 
-    @property
-    def floor(self) -> float:
-        """The threshold at which to score it, so that a curve of its precision is all but whole."""
-        return _CLASSED_FROM if self.classifier else FLOOR
-
     def classed(self, rgb: Array, merged: Candidates) -> Candidates:
         """Share each tuber's score out among the classes, by its own crop, unless it has classes already."""
         if self.classifier is None:
@@ -113,7 +108,8 @@ class Detector:
     def _look(self, rgb: Array, side: int) -> Candidates:
         padded, scale = network_input(rgb, side)
         rows = self.network(padded)
-        rows = rows[rows[:, 4:].max(1) >= self.floor]
+        floor = _CLASSED_FROM if self.classifier else FLOOR
+        rows = rows[rows[:, 4:].max(1) >= floor]
         boxes = (rows[:, :4] * scale).clip(0, size_of(rgb) * 2)
         inside = (boxes[:, 2:] - boxes[:, :2]).min(1) >= 2
         return Candidates(boxes[inside], rows[inside, 4:])

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.samples import SPLITS, Sample, read_samples, write_samples
-from tubergrade.workspace.context import StepContext
 from tubergrade.workspace.outputs import Outputs
 
 
@@ -37,15 +36,17 @@ def matted(outputs: Outputs, batches: Iterable[str]) -> dict[str, Sample]:
     return {sample.name: sample for sample in samples}
 
 
-def read_outlined(context: StepContext, split: str) -> list[Sample]:
-    """Read the original photos of one split, with their outlines."""
-    return _with_outlines(read_split(context, split), matted(context, context.batches))
+def outlined_splits(outputs: Outputs, batches: Iterable[str], splits: Iterable[str]) -> list[list[Sample]]:
+    """Read the original photos of each of these splits, with their outlines."""
+    outlined, photos = matted(outputs, batches), []
+    for split in splits:
+        photos.append([replace(sample, tubers=outlined[sample.name].tubers) for sample in read_split(outputs, split)])
+    return photos
 
 
 def outlined_held_out(outputs: Outputs, batches: Iterable[str]) -> list[list[Sample]]:
     """Read the validation and the test photos, with their outlines."""
-    outlined = matted(outputs, batches)
-    return [_with_outlines(read_split(outputs, split), outlined) for split in ("val", "test")]
+    return outlined_splits(outputs, batches, ("val", "test"))
 
 
 def list_pictures(folder: Path, network: str, **splits: Iterable[Sample]) -> None:
@@ -59,7 +60,3 @@ def read_pictures(folder: Path, network: str) -> dict[str, list[Sample]]:
     if not (folder / network).exists():
         raise TubergradeError("a detector with a classifier trains on scenes; set scenes.count, as to 2000")
     return {split: read_samples(folder / network / split, folder) for split in ("train", "val")}
-
-
-def _with_outlines(samples: Iterable[Sample], outlined: dict[str, Sample]) -> list[Sample]:
-    return [replace(sample, tubers=outlined[sample.name].tubers) for sample in samples]
