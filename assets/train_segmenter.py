@@ -36,7 +36,7 @@ def train_segmenter(context: StepContext, recipe: SegmenterRecipe) -> TrainingSu
     defects = []
     if any(sample.mask for sample in samples["train"]):
         defects = context.read(AugmentSummary, "augment").defects
+    if not defects:
+        recipe = recipe.for_outlines()
     recipe = sized_for(samples["train"], recipe)
-    if not defects and recipe.outline_epochs:
-        recipe = recipe.model_copy(update={"epochs": min(recipe.epochs, recipe.outline_epochs)})
     return run_training(context, recipe, partial(train, recipe, defects, samples), defects=defects)

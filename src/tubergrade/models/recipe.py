@@ -30,6 +30,11 @@ class Recipe(Settings):
     def freezes(self) -> bool:
         return self.freeze and self.model.startswith("timm-") and (self.pretrained or self.weights is not None)
 
+    @property
+    def weight_files(self) -> dict[str, str]:
+        """The files that it starts from, by their keys."""
+        return {"weights": self.weights} if self.weights else {}
+
     def bare(self) -> Self:
         """The same network with nothing to download or read, for trained weights to be loaded into."""
         return self.model_copy(update={"pretrained": False, "weights": None})

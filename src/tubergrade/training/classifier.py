@@ -17,8 +17,7 @@ from tubergrade.core.images import Array, read_rgb, resize, set_upright, size_of
 from tubergrade.core.parallel import each
 from tubergrade.core.samples import Sample, Tuber
 from tubergrade.datasets.scenes.cutouts import cutout
-from tubergrade.datasets.scenes.grounds import ground
-from tubergrade.datasets.scenes.layout import turned
+from tubergrade.datasets.scenes.layout import on_another_ground, turned
 from tubergrade.models.classifier import build
 from tubergrade.models.detection.settings import ClassifierRecipe
 from tubergrade.models.layers import as_input
@@ -74,7 +73,7 @@ def class_crop(close: Sample, recipe: ClassifierRecipe, rng: Generator | None) -
     rgb, (tuber,) = read_rgb(close.image), close.tubers
     size = (recipe.image_size,) * 2
     if rng and tuber.outline and rng.random() < recipe.swap_ground:
-        rgb = _on_another_ground(cutout(rgb, tuber), recipe.image_size, rng)
+        rgb = on_another_ground(_turned_and_framed(cutout(rgb, tuber), recipe.image_size, rng), rng)
     else:
         rgb = resize(crop(rgb, window_of(tuber, close.size, rng)), size)
     if rng is None:
@@ -85,14 +84,12 @@ def class_crop(close: Sample, recipe: ClassifierRecipe, rng: Generator | None) -
     return cv2.transform(set_upright(rgb, int(rng.integers(1, 9))), np.diag(gains))
 
 
-def _on_another_ground(tuber: Array, side: int, rng: Generator) -> Array:
-    """Turn an RGBA tuber any way, frame it, and fill in a random ground."""
+def _turned_and_framed(tuber: Array, side: int, rng: Generator) -> Array:
+    """Turn an RGBA tuber any way, and frame it as the grader would."""
     rim = max(tuber.shape[:2]) // 4
     tuber = np.pad(turned(tuber, rng.uniform(0, 360)), ((rim, rim), (rim, rim), (0, 0)))
     window = window_of(Tuber(mask_bounds(tuber[..., 3]), ""), size_of(tuber), rng)
-    tuber = resize(crop(tuber, window), (side, side))
-    alpha = tuber[..., 3:] / np.float32(255)
-    return (alpha * tuber[..., :3] + (1 - alpha) * ground(rng, side)).clip(0, 255).astype(np.uint8)
+    return resize(crop(tuber, window), (side, side))
 
 
 def _loss(logits: Tensor, target: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ import numpy as np
 from tubergrade.core.geometry import Window, bounds, crop, fill, window_around
 from tubergrade.core.images import Array, Size, read_mask, read_rgb, resize, resize_mask, set_upright
 from tubergrade.core.samples import SOUND, Sample, Tuber
+from tubergrade.datasets.scenes.layout import on_another_ground
 
 MARGIN = 0.06  # of the box, on each side
 SURFACE = 255  # in a target: on the tuber, where nobody marked whether it is sound
@@ -27,7 +28,9 @@ def window_of(tuber: Tuber, size: Size, rng: np.random.Generator | None) -> Wind
     return window_around(bounds(box), MARGIN, size)
 
 
-def make_crop(sample: Sample, tuber: Tuber, side: int, rng: np.random.Generator | None) -> tuple[Array, Array]:
+def make_crop(
+    sample: Sample, tuber: Tuber, side: int, rng: np.random.Generator | None, swap_ground: float = 0
+) -> tuple[Array, Array]:
     """The crop and its target, in which a neighbour is background. With `rng`, both are varied for training."""
     window = window_of(tuber, sample.size, rng)
     inside = fill(tuber.outline or (), window)
@@ -36,6 +39,10 @@ def make_crop(sample: Sample, tuber: Tuber, side: int, rng: np.random.Generator 
     target = resize_mask(inside * np.uint8(marks), (side, side))
     if rng is None:
         return rgb, target
+    # A matte's edge is a guess. On another ground it is the edge.
+    if swap_ground and sample.mask is None and rng.random() < swap_ground:
+        alpha = cv2.blur((target > 0) * np.uint8(255), (3, 3))
+        rgb = on_another_ground(np.dstack([rgb, alpha]), rng)
     turn = int(rng.integers(1, 9))
     gains = np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.03, 3))
     return cv2.transform(set_upright(rgb, turn), np.diag(gains)), set_upright(target, turn)

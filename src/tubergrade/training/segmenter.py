@@ -84,7 +84,7 @@ def _batches(
     work = list(zip(tubers, rngs, strict=True))
     for start in range(0, len(work), recipe.batch_size):
         batch = work[start : start + recipe.batch_size]
-        crops = each(lambda item: make_crop(*item[0], recipe.image_size, item[1]), batch)
+        crops = each(lambda item: make_crop(*item[0], recipe.image_size, item[1], recipe.swap_ground), batch)
         rgb, target = (torch.from_numpy(np.stack(arrays)).to(device) for arrays in zip(*crops, strict=True))
         yield as_input(rgb), target
 

@@ -116,10 +116,10 @@ class Pipeline:
     def _origins(self, recipe: Recipe, place: str) -> list[str]:
         root = self.workspace.root
         parts = [self._hasher.hash_of(builder_of(recipe.kind, recipe.model))]
-        if recipe.weights:
-            if not (root / recipe.weights).is_file():
-                raise TubergradeError(f"{place}.weights: there is no file {root / recipe.weights}")
-            parts.append(hash_file(root / recipe.weights))
+        for key, file in recipe.weight_files.items():
+            if not (root / file).is_file():
+                raise TubergradeError(f"{place}.{key}: there is no file {root / file}")
+            parts.append(hash_file(root / file))
         if recipe.start_from:
             # DVC's pointer holds the version's hash, and is there before the files are pulled.
             pointer = root / "models" / f"{recipe.start_from}.dvc"

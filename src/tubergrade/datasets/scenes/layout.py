@@ -75,8 +75,7 @@ def compose(cutouts: Sequence[Array], side: int, rng: Generator) -> tuple[Array,
         side: The scene's, in pixels.
         rng: Decides all of it.
     """
-    darkness = rng.uniform(0.15, 0.75) * (rng.random() < 0.7)
-    table = Table(ground(rng, side), (darkness, rng.normal(0, 0.08), rng.normal(0, 0.08)))
+    table = _random_table(side, rng)
     lengths = _TINY_LENGTHS if rng.random() < _TINY_SCENES else _LENGTHS
     usual = np.exp(rng.uniform(*np.log(lengths)))
     for _ in range(rng.choice([0, 0, 1, 2, 4])):
@@ -99,6 +98,13 @@ def compose(cutouts: Sequence[Array], side: int, rng: Generator) -> tuple[Array,
     return _photographed(table.pixels, rng), [box for box in boxes if min(box[2] - box[0], box[3] - box[1]) >= 3]
 
 
+def on_another_ground(thing: Array, rng: Generator) -> Array:
+    """Fill in a random ground, and perhaps a shadow, around a thing on a square of RGBA."""
+    table = _random_table(len(thing), rng)
+    table.lay(thing, 0, 0)
+    return table.pixels.clip(0, 255).astype(np.uint8)
+
+
 def turned(thing: Array, degrees: float, stretch: float = 1) -> Array:
     """Stretch an RGBA thing along x, and turn it, on a canvas that holds all of it."""
     height, width = thing.shape[:2]
@@ -107,6 +113,11 @@ def turned(thing: Array, degrees: float, stretch: float = 1) -> Array:
     shift = (size - 1) / 2 - linear @ ((width - 1) / 2, (height - 1) / 2)
     rgb = cv2.warpAffine(thing[..., :3], np.c_[linear, shift], size.tolist(), borderMode=cv2.BORDER_REPLICATE)
     return np.dstack([rgb, cv2.warpAffine(thing[..., 3], np.c_[linear, shift], size.tolist())])
+
+
+def _random_table(side: int, rng: Generator) -> Table:
+    darkness = rng.uniform(0.15, 0.75) * (rng.random() < 0.7)
+    return Table(ground(rng, side), (darkness, rng.normal(0, 0.08), rng.normal(0, 0.08)))
 
 
 def _place(table: Table, thing: Array, most_covered: float, rng: Generator) -> int | None:
@@ -127,7 +138,7 @@ def _varied(cutout: Array, length: int, skin: Array | None, rng: Generator) -> A
         rgb *= (skin / mean) ** rng.uniform(0.7, 1)
     rgb *= np.exp(rng.normal(0, 0.12))
     coloured = np.dstack([rgb.clip(0, 255).astype(np.uint8), small[..., 3]])
-    return turned(coloured, rng.uniform(0, 360), np.exp(rng.normal(0, 0.12)))
+    return turned(coloured, rng.uniform(0, 360), np.exp(rng.normal(0, 0.22)))
 
 
 def _photographed(pixels: Array, rng: Generator) -> Array:

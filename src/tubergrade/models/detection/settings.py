@@ -16,6 +16,7 @@ _OPTIONAL = ("yolox", "yolov7")
 
 class ClassifierRecipe(Recipe):
     model: Literal["timm-classifier"] = "timm-classifier"
+    start_from: None = None  # it follows its detector's
     image_size: Annotated[int, Field(ge=64, le=512, multiple_of=32)] = 128
     epochs: Count = 8
     tubers_per_epoch: Count = 3000  # a smaller set is repeated
@@ -35,6 +36,13 @@ class DetectorRecipe(Recipe):
     box_loss: Literal["giou", "ciou", "alpha-iou"] = "ciou"
     alpha: Annotated[float, Field(ge=1)] = 3
     classifier: ClassifierRecipe | None = None  # with one, the detector only finds tubers, and trains on the scenes
+
+    @property
+    def weight_files(self) -> dict[str, str]:
+        files = super().weight_files
+        if self.classifier and self.classifier.weights:
+            files["classifier.weights"] = self.classifier.weights
+        return files
 
 
 class DetectorExport(Settings):
