@@ -23,6 +23,7 @@ def lot_of(folder, *names):
         ("IMG_0042", "not named like a photo"),
         ("b.jpg.part", "not named like a photo"),
         ("masks/b.png", "named like a mask"),
+        (".crate2/b.jpg", "hidden folder"),
         (".b.jpg.icloud", "still in iCloud"),
     ],
 )
@@ -36,7 +37,7 @@ def test_what_may_show_tubers_is_listed(name, why, tmp_path):
 def test_litter_labels_notes_and_earlier_results_are_not(tmp_path):
     litter = [".DS_Store", "Thumbs.db", "__MACOSX/._a.jpg", "a.xml", "labels/a.txt", "classes.txt", "a_mask.png"]
     notes = ["README.md", "LICENSE", "metadata.csv", "a.AAE", "notes.docx", "~$notes.pptx", "MISC/AUTPRINT.MRK"]
-    litter += ["System Volume Information/IndexerVolumeGuid"]
+    litter += ["System Volume Information/IndexerVolumeGuid", ".thumbnails/a.jpg", ".Trash-1000/b.jpg", ".x/._a.jpg"]
     results = ["tubers.jsonl", "lot.json", "report.html", "report_pictures/25.jpg", "masks/z.png", "annotated.mp4"]
     found = find_inputs([lot_of(tmp_path, "a.jpg", *litter, *notes, *(f"out/{name}" for name in results))])
     assert ([photo.name for photo in found.photos], found.not_judged) == (["a.jpg"], {})

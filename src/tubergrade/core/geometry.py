@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tubergrade.core.images import Array, Size
+from tubergrade.core.images import Array, Size, resize, size_of
 
 Box = tuple[float, float, float, float]  # x0, y0, x1, y1
 Window = tuple[int, int, int, int]  # a box of whole pixels
@@ -52,6 +52,12 @@ def window_around(box: Box, margin: float, size: Size) -> Window:
 
 def crop(pixels: Array, window: Window) -> Array:
     return pixels[window[1] : window[3], window[0] : window[2]]
+
+
+def box_crop(pixels: Array, box: Box, margin: float, side: int) -> tuple[Array, Window]:
+    """Cut out a box with its margin, stretched to a square. Also gives where it came from."""
+    window = window_around(box, margin, size_of(pixels))
+    return resize(crop(pixels, window), (side, side)), window
 
 
 def distance_from_centre(box: Box, window: Window) -> Array:

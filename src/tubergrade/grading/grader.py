@@ -180,7 +180,7 @@ class Grader:
             return "it is cut by the edge of the photo"
         if detection.confidence < self.detector.card.confidence:
             return "the model is unsure of it"
-        return None
+        return detection.doubt
 
 
 def cut_sides(box: Box, size: Size) -> list[bool]:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.names import distinct_stems
 from tubergrade.core.wording import some_of
-from tubergrade.datasets.layout import AmbiguousPhotoError, Photos, Role, is_litter, roles_of
+from tubergrade.datasets.layout import PHOTO_SUFFIXES, AmbiguousPhotoError, Photos, Role, is_litter, roles_of
 from tubergrade.grading.out_folder import written_by_grade
 from tubergrade.grading.video.source import VIDEO_SUFFIXES
 
@@ -20,6 +20,18 @@ _NOTE_SUFFIXES = {".md", ".rst", ".log", ".html", ".csv", ".tsv", ".xlsx", ".jso
 _NOTE_SUFFIXES |= {".txt", ".xml", ".json", ".data", ".names", ".pbtxt", ".dvc", ".xmp", ".aae", ".pp3", ".thm", ".ctg"}
 _NOTE_SUFFIXES |= {".doc", ".docx", ".odt", ".rtf", ".xls", ".ods", ".mrk"}
 _NOTE_NAMES = {"license", "licence", "readme", "notice", "copying", "icon\r"}
+_PROGRAMS_FOLDERS = (
+    ".thumb",
+    ".trash",
+    ".cache",
+    ".git",
+    ".dvc",
+    ".tubergrade",
+    ".ipynb",
+    ".picasa",
+    ".appledouble",
+    ".@",
+)
 _DRAWINGS = (Role.MASK, Role.INSTANCES, Role.SCRIBBLES)
 
 
@@ -79,6 +91,8 @@ def _contents(folder: Path, inputs: Sequence[Path]) -> Iterator[tuple[str, str |
             yield source, "is named like a mask, and has no photo; if it is a photo, rename it"
         elif role is Role.OTHER and (fault := _why_not_judged(PurePosixPath(source))):
             yield source, fault
+        elif role is Role.LITTER and _is_a_hidden_photo(PurePosixPath(source)):
+            yield source, "lies in a hidden folder; rename the folder, or move it out of the lot"
         elif source.endswith(".icloud"):
             yield source, "stands for a file that is still in iCloud; download it"
 
@@ -99,6 +113,14 @@ def _walk(folder: Path, inputs: Sequence[Path]) -> tuple[list[str], dict[str, st
             if path.is_symlink() and not any(map(path.resolve().is_relative_to, tops)):
                 closed[(within / name).as_posix()] = "is a link to another folder; name it as one more input"
     return sorted(sources), closed
+
+
+def _is_a_hidden_photo(path: PurePosixPath) -> bool:
+    """Whether it is litter only for a folder's leading dot, and no program is known to keep copies in that folder."""
+    folders = [name.lower() for name in path.parent.parts]
+    if path.suffix.lower() not in PHOTO_SUFFIXES or any(name.startswith(_PROGRAMS_FOLDERS) for name in folders):
+        return False
+    return not is_litter("/".join([*(name.lstrip(".") for name in folders), path.name]))
 
 
 def _has_photo(drawing: str, photos: Photos) -> bool:

@@ -17,6 +17,7 @@ from tubergrade.grading.out_folder import MASKS, claimed
 from tubergrade.grading.pictures import Picture, picture_of_photo
 from tubergrade.grading.predictions import Predictions
 from tubergrade.grading.summary import LotSummary
+from tubergrade.grading.unrecorded import unrecorded
 from tubergrade.grading.views import View, Views
 from tubergrade.inference.segmenter import paint
 
@@ -69,13 +70,19 @@ def _grade_photo(
     if predictions:
         predictions.write(photo, rgb, tubers, candidates)
 
+    # Only a finder's score says how like a tuber a thing is.
+    others = []
+    if detector.card.zooms:
+        others = unrecorded(candidates, [tuber.box for tuber in tubers], detector.card.confidence)
     fault = None
     if pages > 1:
         fault = f"holds {pages} pictures, and only the first was graded; save each as a file"
     elif Light.of(rgb).is_dark:
         fault = "is too dark to judge; take it again"
+    elif others:
+        fault = f"shows {counted(len(others), 'thing')} of a tuber's size with no record, marked ? in its picture"
     views = [View.of(tuber, rgb, photo.name) for tuber in tubers]
-    return _Graded(photo, views, picture_of_photo(photo.name, rgb, tubers, position, request.out), fault)
+    return _Graded(photo, views, picture_of_photo(photo.name, rgb, tubers, others, position, request.out), fault)
 
 
 def _record(lot: Lot, grader: Grader, results: Sequence[_Graded]) -> None:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import write_json
+from tubergrade.inference.familiarity import Familiarity
 
 
 class Card(BaseModel, frozen=True, defer_build=True):
@@ -47,6 +48,7 @@ class DetectorCard(Card, frozen=True):
     zooms: bool = False  # whether it looks again, at twice the side, while the tubers are small
     crop_size: int = 0  # of the classifier's input, if it has one
     crop_margin: float = 0
+    familiar: Familiarity = Familiarity()
 
 
 class SegmenterCard(Card, frozen=True):
@@ -57,4 +59,5 @@ class SegmenterCard(Card, frozen=True):
     defects: list[str]  # empty if no training photo had a defect mask
     image_size: int
     margin: float
+    regrowths: int = 0  # how often a box may grow, where it cuts the outline off
     defect_threshold: float = 0  # on the logit of defect against sound surface

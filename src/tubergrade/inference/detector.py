@@ -8,10 +8,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tubergrade.core.geometry import Box, bounds, crop, window_around
-from tubergrade.core.images import Array, Size, fit, resize, size_of
+from tubergrade.core.geometry import Box, bounds, box_crop
+from tubergrade.core.images import Array, Size, fit, size_of
 from tubergrade.inference.candidates import FLOOR, Candidates
 from tubergrade.inference.cards import DetectorCard
+from tubergrade.inference.familiarity import sharpness_of
 from tubergrade.inference.runtime import Network
 from tubergrade.inference.zoom import side_for, zoom_in
 
@@ -28,6 +29,7 @@ class Detection:
     box: Box
     confidence: float  # that it is a tuber; where one network also classes it, its best class's score
     scores: dict[str, float]
+    doubt: str | None = None  # why the model is no judge of it
 
     @property
     def label(self) -> str:
@@ -37,6 +39,14 @@ class Detection:
     def certainty(self) -> float:
         """The best class's share of all the classes' scores."""
         return max(self.scores.values()) / sum(self.scores.values())
+
+
+@dataclass(frozen=True)
+class CloseLook:
+    """What the classifier makes of one tuber."""
+
+    shares: Array | float = 1  # of its score, for each class
+    strangeness: float = 0  # how far its looks are from the nearest that the classifier learned
 
 
 def network_input(rgb: Array, side: int) -> tuple[Array, Array]:
@@ -86,24 +96,26 @@ class Detector:
         if confidence is None:
             confidence = self.card.confidence
         merged = candidates.merged(confidence)
-        confidences = merged.scores.max(1).tolist()
-        classed = self.classed(rgb, merged)
         detections = []
-        for box, sureness, scores in zip(classed.boxes, confidences, classed.scores.tolist(), strict=True):
-            by_class = dict(zip(self.card.classes, scores, strict=True))
-            detections.append(Detection(bounds(box.round(1)), sureness, by_class))
+        for corners, scores in zip(merged.boxes, merged.scores, strict=True):
+            look = self.look_at(rgb, bounds(corners))
+            by_class = dict(zip(self.card.classes, (scores * look.shares).tolist(), strict=True))
+            doubt = self.card.familiar.doubt(sharpness_of(rgb, bounds(corners)), look.strangeness)
+            detections.append(Detection(bounds(corners.round(1)), float(scores.max()), by_class, doubt))
         return detections
 
     def classed(self, rgb: Array, merged: Candidates) -> Candidates:
         """Share each tuber's score out among the classes, by its own crop, unless it has classes already."""
         if self.classifier is None:
             return merged
-        shares = [self.classifier(self.classifier_input(rgb, bounds(box))) for box in merged.boxes]
+        shares = [self.look_at(rgb, bounds(box)).shares for box in merged.boxes]
         return Candidates(merged.boxes, merged.scores * np.reshape(shares, (len(merged), len(self.card.classes))))
 
-    def classifier_input(self, rgb: Array, box: Box) -> Array:
-        window = window_around(box, self.card.crop_margin, size_of(rgb))
-        return resize(crop(rgb, window), (self.card.crop_size,) * 2)
+    def look_at(self, rgb: Array, box: Box) -> CloseLook:
+        if self.classifier is None:
+            return CloseLook()
+        answer = self.classifier(box_crop(rgb, box, self.card.crop_margin, self.card.crop_size)[0])
+        return CloseLook(answer[:-1], float(answer[-1]))
 
     def _look(self, rgb: Array, side: int) -> Candidates:
         padded, scale = network_input(rgb, side)

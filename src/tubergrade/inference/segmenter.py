@@ -11,20 +11,23 @@ from tubergrade.core.geometry import (
     Box,
     Outline,
     Window,
+    bounds,
+    box_crop,
     crop,
     distance_from_centre,
     fill,
     largest_contour,
     outline_along,
     overlap,
-    window_around,
 )
-from tubergrade.core.images import Array, Size, resize, resize_mask, size_of
+from tubergrade.core.images import Array, Size, resize_mask, size_of
 from tubergrade.core.samples import FIRST_DEFECT, SOUND
 from tubergrade.inference.cards import SegmenterCard
 from tubergrade.inference.runtime import Network
 
 NETWORK = "segmenter.onnx"
+_STRAIGHT = 0.1  # of a window's side: an outline that runs along more of it is cut off
+_GROWTH = 0.1  # of the box
 _ONE_OUTLINE = 0.6  # the IoU from which two masks are of one tuber
 Outliner = Callable[[Array, Box], Outline | None]  # draws outlines in the network's stead
 
@@ -62,6 +65,13 @@ class TuberMask:
         for value in range(FIRST_DEFECT, int(self.marks.max()) + 1):
             counts[value - FIRST_DEFECT] = int(np.count_nonzero(self.marks == value))
         return counts
+
+    def cut_off(self, size: Size) -> list[bool]:
+        """Say whether it runs into its window's left, top, right and bottom, where the photo goes on."""
+        x0, y0, x1, y1 = self.window
+        rims = self.marks[:, 0], self.marks[0], self.marks[:, -1], self.marks[-1]
+        goes_on = x0 > 0, y0 > 0, x1 < size[0], y1 < size[1]
+        return [more and np.count_nonzero(rim) > _STRAIGHT * len(rim) for rim, more in zip(rims, goes_on, strict=True)]
 
     def part(self, window: Window) -> Array:
         """Give a view of the marks in a smaller window of the photo."""
@@ -106,10 +116,21 @@ class Segmenter:
 
     def network_input(self, rgb: Array, box: Box) -> tuple[Array, Window]:
         """Cut out the box with its margin, and stretch it to the network's size."""
-        window = window_around(box, self.card.margin, size_of(rgb))
-        return resize(crop(rgb, window), (self.card.image_size,) * 2), window
+        return box_crop(rgb, box, self.card.margin, self.card.image_size)
 
     def _mask(self, rgb: Array, box: Box) -> TuberMask:
+        """Where a short box cuts the outline off, look again with a longer one."""
+        mask = self._mask_in(rgb, box)
+        for _ in range(self.card.regrowths):
+            cut_off = mask.cut_off(size_of(rgb))
+            if not any(cut_off):
+                break
+            width, height = box[2] - box[0], box[3] - box[1]
+            box = bounds(np.add(box, _GROWTH * np.multiply(cut_off, (-width, -height, width, height))))
+            mask = self._mask_in(rgb, box)
+        return mask
+
+    def _mask_in(self, rgb: Array, box: Box) -> TuberMask:
         part, window = self.network_input(rgb, box)
         planes = self.network(part)
         size = (window[2] - window[0], window[3] - window[1])

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tubergrade.core.geometry import box_crop
 from tubergrade.core.images import Array, read_rgb
 from tubergrade.core.samples import Sample, spread
 from tubergrade.evaluation.box_metrics import best_threshold
@@ -18,6 +19,7 @@ from tubergrade.models.detection.ultralytics_adapter.models import DetectorNetwo
 from tubergrade.models.weights import load_weights
 from tubergrade.training.crops import MARGIN
 from tubergrade.training.export import CHECKED_PHOTOS, Exported, parity, rows_difference, write_onnx
+from tubergrade.training.familiarity import familiarity_of, typical_looks
 
 _CALIBRATION = 128  # training photos
 _INT8_LIMIT = 0.01  # on each of these
@@ -43,8 +45,9 @@ def export(
     )
     trained_classifier = None
     if recipe.classifier and len(classes) > 1:
-        built = classifier.build(recipe.classifier.bare(), len(classes))
-        trained_classifier = classifier.Exportable(load_weights(built, classifier_weights)).eval()
+        built = load_weights(classifier.build(recipe.classifier.bare(), len(classes)), classifier_weights)
+        typical = typical_looks(built, train, recipe.classifier.image_size)
+        trained_classifier = classifier.Exportable(built, typical).eval()
         write_onnx(trained_classifier, recipe.classifier.image_size, out / CLASSIFIER, any_size=False)
         card = card.model_copy(update={"crop_size": recipe.classifier.image_size, "crop_margin": MARGIN})
     card.write(out)
@@ -53,7 +56,9 @@ def export(
     same = parity(network, detector.network, _inputs(val, CHECKED_PHOTOS, card), partial(rows_difference, card))
     if trained_classifier and same[0]:
         checked = [sample for sample in val if sample.tubers][:CHECKED_PHOTOS]
-        crops = [detector.classifier_input(read_rgb(sample.image), sample.tubers[0].box) for sample in checked]
+        crops = [
+            box_crop(read_rgb(sample.image), sample.tubers[0].box, MARGIN, card.crop_size)[0] for sample in checked
+        ]
         same = parity(trained_classifier, Network(out / CLASSIFIER), crops, _largest_difference)
     outcomes = detect(detector, val)
     choices: dict[str, Any] = {"precision": "float32"}
@@ -70,6 +75,7 @@ def export(
             (out / NETWORK).write_bytes(original)
 
     choices["confidence"] = best_threshold([(outcome.found, outcome.true) for outcome in outcomes])
+    card = card.model_copy(update={"familiar": familiarity_of(detector, val)})
     card.model_copy(update={key: choices[key] for key in ("confidence", "precision")}).write(out)
     return Exported(choices, same)
 

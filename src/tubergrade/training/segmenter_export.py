@@ -28,7 +28,8 @@ def export(recipe: SegmenterRecipe, defects: list[str], weights: Path, val: Sequ
     """Write the network and its card into `out`."""
     network = Exportable(load_weights(build(recipe.bare(), len(defects)), weights)).eval()
     write_onnx(network, recipe.image_size, out / NETWORK, any_size=False)
-    SegmenterCard(model=recipe.model, defects=defects, image_size=recipe.image_size, margin=MARGIN).write(out)
+    card = SegmenterCard(model=recipe.model, defects=defects, image_size=recipe.image_size, margin=MARGIN, regrowths=2)
+    card.write(out)
 
     segmenter = Segmenter(out, concurrent=True)
     checked = [sample for sample in val if sample.tubers][:CHECKED_PHOTOS]
