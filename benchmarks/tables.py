@@ -1,20 +1,24 @@
 """How many tubers the model in TUBERGRADE_MODEL finds on the public trays, and pasted on 12-megapixel tables."""
 
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from time import perf_counter
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from benchmarks.common import Rows, named
 from benchmarks.laid_tables import PLAIN, ROUGH, Tray, cut_out, in_rows, read_trays, scattered
+from benchmarks.strangers import KINDS, stranger
 from tubergrade import Grader, read_rgb
 from tubergrade.core.geometry import bounds, iou
 from tubergrade.core.images import Array
 from tubergrade.evaluation.box_metrics import match
 from tubergrade.grading.grader import GradedTuber
+from tubergrade.inference.familiarity import BLURRED, STRANGE
 
 
 def run(scratch: Path) -> Rows:
@@ -30,7 +34,13 @@ def run(scratch: Path) -> Rows:
         rows.append(counted(grader, f"{count} in rows", (in_rows(drawn(count), ground, rng) for ground in PLAIN)))
     for ground in ROUGH:
         rows.append(counted(grader, f"50 on {ground}", (scattered(drawn(50), ground, rng) for _ in range(3))))
-    return [*rows, steadiness(grader, tubers), lengths(grader, trays)]
+    rows += [steadiness(grader, tubers), lengths(grader, trays)]
+    for kind in KINDS:
+        rows.append(passed(grader, f"rendered {kind}s", [stranger(kind, rng) for _ in range(30)], rng))
+    rows.append(passed(grader, "sharp tubers", tubers, rng))
+    for share in (0.01, 0.02):
+        rows.append(passed(grader, f"blurred by {share:.0%} of a tuber", tubers, rng, share))
+    return rows
 
 
 def counted(grader: Grader, name: str, photos: Iterable[tuple[Array, ArrayLike]]) -> dict[str, object]:
@@ -43,6 +53,19 @@ def counted(grader: Grader, name: str, photos: Iterable[tuple[Array, ArrayLike]]
         found += len(partners(graded, boxes))
         records += len(graded)
     return {"what": name, "tubers": total, "found": found, "false": records - found, "ms": 1000 * np.median(seconds)}
+
+
+def passed(grader: Grader, name: str, things: list[Array], rng: Generator, blur: float = 0) -> dict[str, object]:
+    """On plain tables. `blur` is a Gaussian's deviation, as a share of a thing's length."""
+    records = []
+    for position, ground in enumerate(PLAIN):
+        rgb, boxes = in_rows(things[position :: len(PLAIN)], ground, rng)
+        if blur:
+            rgb = cv2.GaussianBlur(rgb, (0, 0), blur * np.median([max(x1 - x0, y1 - y0) for x0, y0, x1, y1 in boxes]))
+        records += partners(grader.grade(rgb), boxes).values()
+    doubts = Counter(record.review for record in records)
+    counts = {"passed": sum(record.grade == "pass" for record in records), "blurred": doubts[BLURRED]}
+    return {"what": name, "tubers": len(things), "found": len(records), **counts, "strange": doubts[STRANGE]}
 
 
 def steadiness(grader: Grader, tubers: list[Array]) -> dict[str, object]:

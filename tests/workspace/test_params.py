@@ -1,8 +1,9 @@
 import pytest
 
 from tubergrade.core.errors import TubergradeError
-from tubergrade.workspace.create import template_files
+from tubergrade.workspace.create import create, template_files
 from tubergrade.workspace.params import edit_params, parse_assignment, read_params
+from tubergrade.workspace.pipeline import Pipeline
 
 
 @pytest.fixture
@@ -54,3 +55,17 @@ def test_a_file_from_windows_reads_the_same(path):
     clean = read_params(path)
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     assert read_params(path) == clean
+
+
+def test_a_classifiers_file_of_weights_is_an_input(tmp_path):
+    workspace = create(tmp_path, "line")
+    edit_params(tmp_path / "params.yaml", {"train_detector.small.classifier.weights": "mine.safetensors"})
+
+    def version(content):
+        (tmp_path / "mine.safetensors").write_bytes(content)
+        pipeline = Pipeline(workspace)
+        return pipeline.code_version(pipeline.graph.stage("train_detector", "small"))
+
+    assert version(b"one") == version(b"one") != version(b"two")
+    with pytest.raises(TubergradeError, match=r"classifier\.start_from"):
+        edit_params(tmp_path / "params.yaml", {"train_detector.small.classifier.start_from": 1})

@@ -108,8 +108,8 @@ class Detector:
         """Share each tuber's score out among the classes, by its own crop, unless it has classes already."""
         if self.classifier is None:
             return merged
-        shares = [self.look_at(rgb, bounds(box)).shares for box in merged.boxes]
-        return Candidates(merged.boxes, merged.scores * np.reshape(shares, (len(merged), len(self.card.classes))))
+        shares = np.array([self.look_at(rgb, bounds(box)).shares for box in merged.boxes])
+        return Candidates(merged.boxes, merged.scores * shares.reshape(len(merged), len(self.card.classes)))
 
     def look_at(self, rgb: Array, box: Box) -> CloseLook:
         if self.classifier is None:

@@ -71,7 +71,8 @@ class TuberMask:
         x0, y0, x1, y1 = self.window
         rims = self.marks[:, 0], self.marks[0], self.marks[:, -1], self.marks[-1]
         goes_on = x0 > 0, y0 > 0, x1 < size[0], y1 < size[1]
-        return [more and np.count_nonzero(rim) > _STRAIGHT * len(rim) for rim, more in zip(rims, goes_on, strict=True)]
+        covered = [np.count_nonzero(rim) / len(rim) for rim in rims]
+        return [bool(more and share > _STRAIGHT) for share, more in zip(covered, goes_on, strict=True)]
 
     def part(self, window: Window) -> Array:
         """Give a view of the marks in a smaller window of the photo."""
