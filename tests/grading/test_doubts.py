@@ -5,6 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,6 +14,7 @@ from tubergrade.grading.unrecorded import unrecorded
 from tubergrade.inference.candidates import Candidates
 from tubergrade.inference.familiarity import BLURRED, STRANGE, Familiarity, sharpness_of
 from tubergrade.synthetic.scene import render_scene
+from tubergrade.training.classifier_export import Distance
 
 RECORDED = [(0, 0, 100, 80), (200, 0, 300, 80)]
 
@@ -67,3 +69,11 @@ def test_an_outline_grows_past_a_short_box(model, sample):
     grader.segmenter.card = grader.segmenter.card.model_copy(update={"regrowths": 0})
     cut = grader.grade_detections(rgb, [short])[0].area_px
     assert cut < grown == pytest.approx(whole, rel=0.04)
+
+
+def test_the_distance_is_large_only_off_the_features_usual_directions():
+    along = torch.linspace(-1, 1, 101)[:, None] * torch.tensor([3.0, 30.0])
+    distance = Distance(along + 5)
+    assert distance(along + 5).mean() == pytest.approx(1, rel=0.01)
+    usual, unusual = distance(torch.tensor([[7.0, 25.0], [7.0, -15.0]]))
+    assert unusual > 20 * usual

@@ -46,7 +46,7 @@ class CloseLook:
     """What the classifier makes of one tuber."""
 
     shares: Array | float = 1  # of its score, for each class
-    strangeness: float = 0  # how far its looks are from the nearest that the classifier learned
+    strangeness: float = 0  # how far its features are from those of the training tubers
 
 
 def network_input(rgb: Array, side: int) -> tuple[Array, Array]:

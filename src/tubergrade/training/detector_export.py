@@ -17,9 +17,10 @@ from tubergrade.models import classifier
 from tubergrade.models.detection.settings import TWO_STAGE, DetectorRecipe
 from tubergrade.models.detection.ultralytics_adapter.models import DetectorNetwork, Exportable
 from tubergrade.models.weights import load_weights
+from tubergrade.training import classifier_export
 from tubergrade.training.crops import MARGIN
 from tubergrade.training.export import CHECKED_PHOTOS, Exported, parity, rows_difference, write_onnx
-from tubergrade.training.familiarity import familiarity_of, typical_looks
+from tubergrade.training.familiarity import familiarity_of
 
 _CALIBRATION = 128  # training photos
 _INT8_LIMIT = 0.01  # on each of these
@@ -46,8 +47,7 @@ def export(
     trained_classifier = None
     if recipe.classifier and len(classes) > 1:
         built = load_weights(classifier.build(recipe.classifier.bare(), len(classes)), classifier_weights)
-        typical = typical_looks(built, train, recipe.classifier.image_size)
-        trained_classifier = classifier.Exportable(built, typical).eval()
+        trained_classifier = classifier_export.Exportable(built, train, recipe.classifier.image_size).eval()
         write_onnx(trained_classifier, recipe.classifier.image_size, out / CLASSIFIER, any_size=False)
         card = card.model_copy(update={"crop_size": recipe.classifier.image_size, "crop_margin": MARGIN})
     card.write(out)
@@ -81,7 +81,8 @@ def export(
 
 
 def _largest_difference(first: Array, second: Array) -> float:
-    return float(abs(first - second).max())
+    """As a share, for a strangeness of more than 1."""
+    return float((abs(first - second) / first.clip(1)).max())
 
 
 def _inputs(samples: Sequence[Sample], count: int, card: DetectorCard) -> list[Array]:
