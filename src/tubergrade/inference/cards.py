@@ -9,6 +9,8 @@ from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import write_json
 from tubergrade.inference.familiarity import Familiarity
 
+CLASSIFIER = "classifier.onnx"
+
 
 class Card(BaseModel, frozen=True, defer_build=True):
     """A JSON file in a model's folder."""

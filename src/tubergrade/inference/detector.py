@@ -11,12 +11,12 @@ import numpy as np
 from tubergrade.core.geometry import Box, bounds, box_crop
 from tubergrade.core.images import Array, Size, fit, size_of
 from tubergrade.inference.candidates import FLOOR, Candidates
-from tubergrade.inference.cards import DetectorCard
+from tubergrade.inference.cards import CLASSIFIER, DetectorCard
 from tubergrade.inference.familiarity import sharpness_of
 from tubergrade.inference.runtime import Network
 from tubergrade.inference.zoom import side_for, zoom_in
 
-NETWORK, CLASSIFIER = "detector.onnx", "classifier.onnx"
+NETWORK = "detector.onnx"
 _STEP = 32  # a network's input comes in multiples of this
 _GREY = (114, 114, 114)  # what training pads with
 _CLASSED_FROM = 0.03  # the lowest score that is worth a pass of the classifier

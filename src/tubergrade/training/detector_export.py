@@ -10,8 +10,8 @@ from tubergrade.core.images import Array, read_rgb
 from tubergrade.core.samples import Sample, spread
 from tubergrade.evaluation.box_metrics import best_threshold
 from tubergrade.evaluation.detection import Outcome, detect, figures
-from tubergrade.inference.cards import DetectorCard
-from tubergrade.inference.detector import CLASSIFIER, NETWORK, Detector, network_input
+from tubergrade.inference.cards import CLASSIFIER, DetectorCard
+from tubergrade.inference.detector import NETWORK, Detector, network_input
 from tubergrade.inference.runtime import Network
 from tubergrade.models import classifier
 from tubergrade.models.detection.settings import TWO_STAGE, DetectorRecipe

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.grading.model_folder import ModelCard, read_model_card
-from tubergrade.inference.detector import CLASSIFIER
+from tubergrade.inference.cards import CLASSIFIER
 from tubergrade.workspace.champion import champion_folder
 from tubergrade.workspace.outputs import MODEL_CARD, TRAINED_ON
 from tubergrade.workspace.rules import rules_for
