@@ -1,18 +1,18 @@
 # The code and the libraries of each step, as hashes. tubergrade replaces any edit. Commit it.
-ingest: cc2cf11a2009b46e
-convert: c3af9fffadd64414
-matte: 04d1fe9b4012e4a0
-split: 5fbb95eb9de85b18
-augment: 1528bc8cc16227d6
-scenes: df9eecbe99a751c3
-audit: c69d8e0cd47df3fa
+ingest: b7a189aa31daeeec
+convert: 6922a885d9c3671b
+matte: 2f8bc53c1df2cf62
+split: 1586e6cf400eb1bb
+augment: 394363f9625502d5
+scenes: f3cb42dd68a5f2cf
+audit: a738288e48a752db
 train_detector:
-  small: 1fb3ee3e89bbe95e
-export_detector: 9369d88765d70043
-evaluate_detector: 85eb1410ad54cc93
+  small: 44c5f7fe14981dac
+export_detector: ae92a3ca8674a9c0
+evaluate_detector: 87a0eaf831820684
 train_segmenter:
-  small: fa29a6cc29d3c469
-export_segmenter: 03ae80db8853fa48
-evaluate_segmenter: 9188dcfe56c457b6
-compare: a6358d560156a6b2
+  small: f967f25574a71bf7
+export_segmenter: 4f4c4783ac56a4ee
+evaluate_segmenter: 3787c2e75ad23c72
+compare: f1abbba12b983543
 study: {}

@@ -48,7 +48,9 @@ train_segmenter:
     image_size: 384
     shrink_to_tubers: true
     epochs: 28
-    outline_epochs: 4  # instead, if there are no defect masks
+    outline_epochs: 10  # these two instead, if there are no defect masks
+    outline_size: 160
+    swap_ground: 0.5
     tubers_per_epoch: 1500
     batch_size: 8
     lr: 0.003
