@@ -11,7 +11,14 @@ from tubergrade.synthetic.scene import render_scene
 from tubergrade.workspace.params import edit_params
 
 SMALL = {"backbone": "mobilenetv4_conv_small_050", "pretrained": False}
-CLASSIFIER = SMALL | {"image_size": 64, "epochs": 2, "tubers_per_epoch": 3000, "lr": 0.004}
+# From random weights, this backbone learns the classes in far fewer steps than the other.
+CLASSIFIER = SMALL | {
+    "backbone": "mobilenetv3_small_050",
+    "image_size": 64,
+    "epochs": 10,
+    "swap_ground": 0.3,
+    "lr": 0.003,
+}
 FINDER = SMALL | {"model": "timm-yolo", "image_size": 256, "epochs": 8, "batch_size": 8, "lr": 0.004}
 
 
