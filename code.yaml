@@ -8,7 +8,7 @@ scenes: f3cb42dd68a5f2cf
 audit: a738288e48a752db
 train_detector:
   small: 44c5f7fe14981dac
-export_detector: ae92a3ca8674a9c0
+export_detector: d91e9e2b21014b03
 evaluate_detector: 87a0eaf831820684
 train_segmenter:
   small: f967f25574a71bf7

@@ -61,7 +61,8 @@ class Exportable(nn.Module):
         last, stages = backbone.forward_intermediates(self.classifier.standardise(as_input(rgb)))
         rim = stages[-2].shape[-1] // 4
         texture = stages[-2][..., rim:-rim, rim:-rim].mean((2, 3))
-        return backbone.forward_head(last), texture, backbone.forward_head(last, pre_logits=True)
+        looks = backbone.forward_head(last, pre_logits=True)
+        return backbone.get_classifier()(looks), texture, looks
 
 
 def _crops(samples: Sequence[Sample], side: int) -> Tensor:
