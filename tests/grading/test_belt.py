@@ -1,5 +1,7 @@
 """Following and joining, on boxes whose truth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -51,6 +53,23 @@ def test_a_flicker_or_a_second_box_is_no_tuber_and_a_stopped_belt_holds_one():
     belt, left = follow(frames)
     assert not left and belt.stray_views == 1
     assert [track.views.count for track in belt.rest()] == [200]
+
+
+def test_a_faint_thing_gets_a_record_if_it_rides_the_belt():
+    def faint(box, frame, name):
+        return replace(view(box, frame, name, "review"), faint=True)
+
+    def seen(frame):
+        x = 20 + 10 * frame
+        yield faint((300, 380, 400, 470), frame, "bolt")
+        if x < 520:
+            tuber = (x, 20, x + 100, 140)
+            yield faint(tuber, frame, "tuber") if frame % 4 == 3 else view(tuber, frame, "tuber")
+            yield faint((x, 200, x + 100, 320), frame, "thing")
+
+    _, left = follow((frame, list(seen(frame))) for frame in range(100))
+    deciding = [track.views.deciding.tuber for _, track in left]
+    assert sorted((tuber.label, tuber.grade) for tuber in deciding) == [("thing", "review"), ("tuber", "pass")]
 
 
 def test_one_stray_frame_does_not_decide_but_one_photo_does():

@@ -48,7 +48,13 @@ def test_sharpness_falls_with_blur_and_not_with_the_light(seed):
 )
 def test_a_half_believed_thing_of_a_tubers_size_is_listed(box, score, listed):
     candidates = Candidates(np.array([*RECORDED, box], float), np.array([[0.9], [0.9], [score]]))
-    assert np.reshape(unrecorded(candidates, RECORDED, 0.4), -1) == pytest.approx(box if listed else ())
+    assert np.reshape(unrecorded(candidates, RECORDED, 0.4).boxes, -1) == pytest.approx(box if listed else ())
+
+
+def test_a_lone_thing_is_listed_only_if_the_tubers_size_is_known():
+    lone = Candidates(np.array([(400, 0, 500, 80)], float), np.array([[0.25]]))
+    assert len(unrecorded(lone, [], 0.4)) == 0
+    assert len(unrecorded(lone, [], 0.4, seen_before=RECORDED)) == 1
 
 
 def test_a_blurred_tuber_needs_a_look(model, sample):

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from collections import Counter
 
 import cv2
 import numpy as np
@@ -59,6 +60,21 @@ def test_a_sound_lot_passes_with_litter_and_a_heic_photo(sound, grade, clear_pho
     assert (summary(out)["photos"], summary(out)["not_judged"]) == (9, {})
     assert "phone.HEIC" in {record["image"] for record in records(out)}
     assert summary(out)["grades"]["reject"]["interval"] is None
+
+
+def test_foreign_matter_is_counted_apart(sound, grade, page):
+    all_tubers = records(grade(sound)[0])
+    commonest = Counter(record["class"] for record in all_tubers).most_common(1)[0][0]
+    table = {record["class"]: "pass" for record in all_tubers} | {commonest: "foreign"}
+    out, printed = grade(sound, classes=table, close_class=1, lot={"min_tubers": 1})
+    stones = sum(record["class"] == commonest for record in all_tubers)
+    lot = summary(out)
+    assert sum(record["grade"] == "foreign" for record in records(out)) == stones
+    assert (lot["foreign"], lot["tubers"], lot["verdict"]) == (stones, len(all_tubers) - stones, "review")
+    assert f"{stones} foreign, counted apart" in printed
+    page.goto((out / "report.html").as_uri())
+    page.select_option("[name=grade]", "foreign")
+    assert page.locator("#gallery figure:visible").count() == stones
 
 
 def test_what_was_not_seen_is_named_everywhere_and_keeps_the_lot_from_passing(sound, grade, clear_photos, page):

@@ -109,6 +109,45 @@ def test_the_grades_that_a_model_cannot_give(classes, defects, impossible):
     assert set(GRADES) - possible_grades(RULES, classes, defects) == impossible
 
 
+@pytest.mark.parametrize(
+    ("scores", "doubt", "grade"),
+    [
+        ({"stone": 0.6, "clod": 0.35, "health": 0.05}, None, "foreign"),
+        ({"stone": 0.9, "rot": 0.1}, "blurred", "review"),
+        ({"clod": 0.6, "rot": 0.4}, None, "review"),
+        ({"clod": 0.6, "health": 0.4}, None, "review"),
+        ({"clod": 0.4, "health": 0.6}, None, "review"),
+        ({"clod": 0.4, "rot": 0.6}, None, "reject"),
+    ],
+)
+def test_only_what_is_surely_a_stone_or_a_clod_is_set_apart(scores, doubt, grade):
+    rules = completed(RULES, ["stone", "clod"], [])
+    assert graded(scores, {"scab": 0.5 if grade == "foreign" else 0}, doubt, rules).grade == grade
+
+
+@pytest.mark.parametrize(
+    ("name", "grade"),
+    [
+        ("Stones", "foreign"),
+        ("soil_clod", "foreign"),
+        ("stone or clod", "foreign"),
+        ("ForeignMaterial", "foreign"),
+        ("土块", "foreign"),
+        ("stone damage", "downgrade"),
+        ("soil", "review"),
+        ("potato with clods", "review"),
+        ("no stone", "review"),
+    ],
+)
+def test_a_name_is_proposed_as_foreign_only_if_it_cannot_mean_a_tuber(name, grade):
+    assert proposed_grade(name) == grade
+
+
+def test_a_class_for_stones_does_not_teach_a_model_what_is_sound():
+    rules = completed(Rules(), ["potato", "stone"], [])
+    assert possible_grades(rules, ["potato", "stone"], []) == {"review", "foreign"}
+
+
 def test_a_rule_for_an_unknown_name_is_refused():
     with pytest.raises(TubergradeError, match="skinning"):
         RULES.require_known(list(RULES.classes), ["soft rot"])

@@ -39,6 +39,9 @@ def tally(sound=0, review=0, downgrade=0, reject=0, **unseen):
         (tally(500, expected=510), "review", "grading found 500 tubers, and you expected 510"),
         (tally(500, expected=490), "review", "you expected 490"),
         (tally(500, expected=500), "pass", "within their limits"),
+        (tally(95, foreign=5, expected=95), "pass", "within their limits"),
+        (tally(94, foreign=6), "review", "6 of 100 things taken for foreign matter (6.0%), limit 5%"),
+        (tally(97, reject=3, foreign=100), "reject", "3 of 100 tubers rejected"),
     ],
 )
 def test_verdicts(lot, grade, words):

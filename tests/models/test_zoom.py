@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tubergrade.inference.candidates import Candidates
-from tubergrade.inference.zoom import side_for, zoom_in
+from tubergrade.inference.zoom import side_for, without_groups, zoom_in
 
 
 def zoomed(boxes, photo_side=4000, ghosts=None, search=True):
@@ -66,3 +66,13 @@ def test_a_box_around_several_tubers_hides_none():
 
 def test_a_large_tuber_that_the_first_look_missed_is_not_reported_in_parts():
     assert zoomed([], ghosts={512: [(100, 100, 2000, 1500), (1900, 100, 3800, 1500)]})[0] == []
+
+
+@pytest.mark.parametrize(
+    ("parts", "part_score", "kept"),
+    [(row(100, 3), 0.6, False), (row(100, 2), 0.4, True), (row(100, 1), 0.9, True), (row(30, 3), 0.9, True)],
+)
+def test_a_box_around_a_heap_is_no_tuber(parts, part_score, kept):
+    heap = (0, 0, 310, 100)
+    found = Candidates(np.array([heap, *parts], float), np.array([[0.9]] + [[part_score]] * len(parts)))
+    assert without_groups(found).boxes.tolist() == found.boxes[0 if kept else 1 :].tolist()

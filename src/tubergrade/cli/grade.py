@@ -131,7 +131,8 @@ def _print_verdict(lot: LotSummary) -> None:
     if lot.line:
         seen = f"{counted(lot.line.frames, 'frame')} ({lot.line.dropped_frames:,} dropped)"
     grades = ", ".join(f"{row.count:,} {grade}" for grade, row in lot.grades.items() if row.interval)
-    print(f"{counted(lot.tubers, 'tuber')} in {seen}: {grades}. Verdict: {lot.verdict}; {lot.reason}.")
+    apart = f"; {lot.foreign:,} foreign, counted apart" if lot.foreign else ""
+    print(f"{counted(lot.tubers, 'tuber')} in {seen}: {grades}{apart}. Verdict: {lot.verdict}; {lot.reason}.")
     for caveat in lot.caveats:
         print(f"  {sentence(caveat)}")
 

@@ -12,6 +12,8 @@ Box = tuple[float, float, float, float]  # x0, y0, x1, y1
 Window = tuple[int, int, int, int]  # a box of whole pixels
 Outline = tuple[float, ...]  # x, y, x, y, ...
 
+_COMPARED_AT_ONCE = 32
+
 
 def area(boxes: ArrayLike) -> Array:
     boxes = np.asarray(boxes, float)
@@ -20,8 +22,33 @@ def area(boxes: ArrayLike) -> Array:
 
 def overlap(first: ArrayLike, second: ArrayLike) -> Array:
     """The area that each of N boxes shares with each of M, as (N, M)."""
-    a, b = np.asarray(first, float).reshape(-1, 1, 4), np.asarray(second, float).reshape(1, -1, 4)
-    return (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(-1)
+    return _shared_area(np.asarray(first, float).reshape(-1, 1, 4), np.asarray(second, float).reshape(1, -1, 4))
+
+
+def overlapping(first: ArrayLike, second: ArrayLike) -> tuple[Array, Array, Array]:
+    """Only the pairs that share some area: their positions in `first`, those in `second`, and the areas.
+
+    The boxes are halved by place until few are left, so that thousands cost little more for each than ten do.
+    """
+    a, b = np.asarray(first, float).reshape(-1, 4), np.asarray(second, float).reshape(-1, 4)
+
+    def pairs(rows: Array, columns: Array) -> Array:
+        if len(rows) <= _COMPARED_AT_ONCE:
+            row, column = overlap(a[rows], b[columns]).nonzero()
+            return np.array([rows[row], columns[column]])
+        corners = a[rows, :2]
+        order = corners[:, np.ptp(corners, 0).argmax()].argsort()
+        halves = np.array_split(rows[order], 2)
+        return np.hstack([pairs(half, columns[overlap(bounds(a[half]), b[columns])[0] > 0]) for half in halves])
+
+    rows, columns = pairs(np.arange(len(a)), np.arange(len(b)))
+    return rows, columns, _shared_area(a[rows], b[columns])
+
+
+def _shared_area(a: Array, b: Array) -> Array:
+    width = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])
+    height = np.minimum(a[..., 3], b[..., 3]) - np.maximum(a[..., 1], b[..., 1])
+    return width.clip(0) * height.clip(0)
 
 
 def iou(first: ArrayLike, second: ArrayLike) -> Array:

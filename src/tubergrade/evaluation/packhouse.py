@@ -26,7 +26,7 @@ def true_grades(sample: Sample, rules: Rules, classes: Sequence[str], defects: S
             for value, kind in enumerate(defects, FIRST_DEFECT):
                 shares[kind] = int(np.count_nonzero(inside == value)) / max(inside.size, 1)
         # Where there is one class, only a mask can say that a tuber is sound.
-        doubt = "it has no mask" if len(classes) == 1 and not shares else None
+        doubt = None if rules.can_tell_sound(classes, shares) else "it has no mask"
         grades.append(grade_tuber(rules, Observation({tuber.label: 1}, shares, doubt)).grade)
     return grades
 
@@ -41,7 +41,7 @@ def packhouse_fractions(true: Sequence[Grade], given: Mapping[int, Grade], recor
     """
     bad = [position for position, grade in enumerate(true) if grade in ("downgrade", "reject")]
     sound = [position for position, grade in enumerate(true) if grade == "pass"]
-    let_through = sum(given.get(position, "pass") == "pass" for position in bad)
+    let_through = sum(given.get(position, "pass") in ("pass", "foreign") for position in bad)
     failed = sum(given.get(position) != "pass" for position in sound)
     return {
         BAD_LET_THROUGH: (let_through, len(bad)),

@@ -23,8 +23,21 @@ _SOUND = re.compile(
     r"|gesund|saine?|san[oa]|健康|正常|完好|合格"
 )
 _TUBER = re.compile(r"tubers?|potato(es)?|kartoffeln?|马铃薯|土豆")
+_FOREIGN = re.compile(
+    r"stones?|rocks?|pebbles?|clods?|foreign|steine?|kluten?|erdklumpen|pierres?|cailloux?|mottes?|piedras?|terr[oó]n(es)?"
+    r"|石[头頭块塊子]|[土泥][块塊]"
+)
+_MATTER = re.compile(r"soil|earth|dirt|mud|clay|matter|material|objects?|body|bodies|or|and")
 _NEGATION = re.compile(r"not?|non|without|free|nicht|[不无無非未]")
-_KINDS = {"rot": _ROT, "blemish": _BLEMISH, "sound": _SOUND, "tuber": _TUBER, "negation": _NEGATION}
+_KINDS = {
+    "rot": _ROT,
+    "blemish": _BLEMISH,
+    "sound": _SOUND,
+    "tuber": _TUBER,
+    "foreign": _FOREIGN,
+    "matter": _MATTER,
+    "negation": _NEGATION,
+}
 # Chinese has no spaces, so its known words are found wherever they stand.
 _UNSPACED = re.compile("|".join(f"(?=[一-鿿])(?:{pattern.pattern})" for pattern in _KINDS.values()))
 
@@ -48,6 +61,9 @@ def proposed_grade(name: str) -> Grade:
         # `green, not rotten` and `not healthy` say too little.
         denies_one_fault = sorted(telling) in (["negation", "rot"], ["blemish", "negation"])
         return "pass" if denies_one_fault else "review"
+    # `soil clod` is no tuber, but `soil` or `stone damage` may be said of one.
+    if set(kinds) - {"matter"} == {"foreign"}:
+        return "foreign"
     if "rot" in telling:
         return "reject"
     if "blemish" in telling:

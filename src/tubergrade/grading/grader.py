@@ -167,12 +167,13 @@ class Grader:
 
     def _judge(self, observation: Observation) -> Judgement:
         judgement = grade_tuber(self.card.rules, observation)
-        if self.defects:
+        if self.defects or judgement.grade == "foreign":
             return judgement
         return replace(judgement, reason=f"{judgement.reason}; {NO_RATIO}")
 
     def _doubt(self, detection: Detection, area: int, cut: bool) -> str | None:
-        if len(self.classes) == 1 and not self.defects:
+        rules = self.card.rules
+        if rules.grade_of(detection.label) != "foreign" and not rules.can_tell_sound(self.classes, self.defects):
             return "the model knows one class and no defect, so it cannot tell a sound tuber"
         if not area:
             return "its outline was not found"

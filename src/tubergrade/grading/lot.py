@@ -68,10 +68,12 @@ class Lot:
 
         self.tally.add(tuber.grade, doubted=tuber.review is not None)
         self._classes[tuber.label] += 1
+        self._gallery.add(view, number, more.get("views", 1))
+        if tuber.grade == "foreign":
+            return
         if tuber.damage_ratio is not None:
             self._ratios.append(tuber.damage_ratio)
         self._lengths.append(tuber.length_px * (self._request.grader.card.rules.mm_per_pixel or 1))
-        self._gallery.add(view, number, more.get("views", 1))
 
     def add_joined(self, views: Views, number: int, **more: Any) -> None:
         pooled = views.pooled_ratio
@@ -96,6 +98,7 @@ class Lot:
             cut_short=self.cut_short,
             photos=self.photos,
             tubers=self.tally.grades.total(),
+            foreign=self.tally.foreign if "foreign" in possible else None,
             expected=self.tally.expected,
             need_a_look=self.tally.doubted.total(),
             grades={grade: self._share(grade, grade in possible) for grade in GRADES},

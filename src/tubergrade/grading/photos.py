@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
 
+from tubergrade.core.geometry import bounds
 from tubergrade.core.images import BadImageError, opened, pictures_in, read_rgb, size_of, write_image
 from tubergrade.core.parallel import each
 from tubergrade.core.samples import spread
@@ -73,7 +74,8 @@ def _grade_photo(
     # Only a finder's score says how like a tuber a thing is.
     others = []
     if detector.card.zooms:
-        others = unrecorded(candidates, [tuber.box for tuber in tubers], detector.card.confidence)
+        things = unrecorded(candidates, [tuber.box for tuber in tubers], detector.card.confidence)
+        others = [bounds(box) for box in things.boxes]
     fault = None
     if pages > 1:
         fault = f"holds {pages} pictures, and only the first was graded; save each as a file"

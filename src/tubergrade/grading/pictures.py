@@ -17,6 +17,7 @@ GRADE_COLOURS: dict[Grade, Colour] = {
     "review": (40, 110, 210),
     "downgrade": (200, 120, 0),
     "reject": (205, 40, 45),
+    "foreign": (120, 80, 160),
 }
 _UNRECORDED: Colour = (0, 0, 0)
 EMBEDDED = 24  # pictures in the report itself; the rest lie beside it

@@ -9,9 +9,10 @@ from tubergrade.core.errors import TubergradeError
 from tubergrade.core.names import fold
 from tubergrade.core.settings import Count, Settings, Share
 
-Grade = Literal["pass", "review", "downgrade", "reject"]
-GRADES: tuple[Grade, ...] = ("pass", "review", "downgrade", "reject")  # best first
-
+Grade = Literal["pass", "review", "downgrade", "reject", "foreign"]
+GRADES: tuple[Grade, ...] = ("pass", "review", "downgrade", "reject")  # of a tuber or a lot, best first
+# A stone or a clod is foreign, and is counted apart. That must not hide a doubt or a bad tuber, so those outrank it.
+BY_SEVERITY: tuple[Grade, ...] = ("pass", "foreign", "review", "downgrade", "reject")
 
 # The keys that decide one tuber's grade.
 TUBER_RULES = ("classes", "downgrade_above", "reject_above", "defects", "min_certainty", "close_class")
@@ -22,6 +23,7 @@ class LotRules(Settings):
 
     downgrade: Share = 0.10  # the largest share of tubers that are downgraded or worse
     reject: Share = 0.02
+    foreign: Share = 0.05  # of all records; with more, a person looks whether they are muddy tubers
     min_tubers: Count = 50  # about the US standard's sample of 20 pounds
     allow_empty_photos: bool = False
 
@@ -57,6 +59,11 @@ class Rules(Settings):
     def grade_of(self, label: str) -> Grade:
         """Look a class up in the table. One that is not there gets `review`."""
         return look_up(self.classes, label) or "review"
+
+    def can_tell_sound(self, classes: Collection[str], defects: Collection[str]) -> bool:
+        """Say whether a model with these names can tell one tuber's condition from another's at all."""
+        conditions = [name for name in classes if self.grade_of(name) != "foreign"]
+        return len(conditions) > 1 or bool(defects)
 
     def limits_of(self, kind: str) -> Limits:
         """Look up the limits that a kind of defect has of its own."""

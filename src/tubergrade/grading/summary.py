@@ -49,6 +49,7 @@ class LotSummary:
     cut_short: str | None  # why it covers only a part of the lot
     photos: int
     tubers: int
+    foreign: int | None  # stones and clods, counted apart; None if the model has no such class
     expected: int | None
     need_a_look: int
     grades: dict[Grade, GradeShare]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tubergrade.core.wording import limit_percent, percent_beside
-from tubergrade.grading.rules import GRADES, Grade, Rules
+from tubergrade.grading.rules import BY_SEVERITY, Grade, Rules
 
 _WORTH_NAMING = 0.1  # of a tuber's damage
 
@@ -44,6 +44,10 @@ def grade_tuber(rules: Rules, observation: Observation) -> Judgement:
     label, shares = observation.label, observation.shares
     class_grade = rules.grade_of(label)
     doubt = observation.doubt or _doubt_of_class(rules, observation)
+    if class_grade == "foreign":
+        if doubt:
+            return Judgement("review", doubt, doubt)
+        return Judgement("foreign", f"its class is {label}, which is no tuber")
     if class_grade == "reject":
         return Judgement("reject", f"its class is {label}", doubt)
     for grade in ("reject", "downgrade"):
@@ -67,7 +71,7 @@ def possible_grades(rules: Rules, classes: Sequence[str], defects: Sequence[str]
     for label in classes:
         for shares in extremes:
             grades.add(grade_tuber(rules, Observation({label: 1.0}, shares)).grade)
-    if len(classes) == 1 and not defects:
+    if not rules.can_tell_sound(classes, defects):
         grades.discard("pass")
     return grades
 
@@ -80,7 +84,9 @@ def _doubt_of_class(rules: Rules, observation: Observation) -> str | None:
     for rival in sorted(scores, key=scores.__getitem__, reverse=True):
         if scores[rival] < rules.close_class * scores[label]:
             break
-        if GRADES.index(rules.grade_of(rival)) > GRADES.index(grade):
+        rival_grade = rules.grade_of(rival)
+        may_be_a_tuber = grade == "foreign" and rival_grade != "foreign"
+        if may_be_a_tuber or BY_SEVERITY.index(rival_grade) > BY_SEVERITY.index(grade):
             return f"it may be {rival}, which scores {scores[rival]:.2f} against {scores[label]:.2f} for {label}"
     if scores[label] < rules.min_certainty * sum(scores.values()):
         return "the model is unsure of it"

@@ -26,8 +26,12 @@ class Tally:
     empty_photos: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)  # anything else that went unseen, in words
     expected: int | None = None  # the user's own count
+    foreign: int = 0  # stones and clods, which are not among the tubers
 
     def add(self, grade: Grade, doubted: bool = False) -> None:
+        if grade == "foreign":
+            self.foreign += 1
+            return
         self.grades[grade] += 1
         if doubted or grade == "review":
             self.doubted[grade] += 1
@@ -53,7 +57,7 @@ def judge_lot(rules: LotRules, tally: Tally, possible: Collection[Grade] = GRADE
         'reject'
     """
     total = tally.grades.total()
-    holds = [*_unseen(rules, tally), *_too_few(rules, tally), *_within_reach(rules, tally)]
+    holds = [*_unseen(rules, tally), *_too_few(rules, tally), *_too_foreign(rules, tally), *_within_reach(rules, tally)]
     grade: Grade
     for grade, (_, called) in _LIMITS.items():
         count, limit = _against(tally, grade), getattr(rules, grade)
@@ -111,6 +115,13 @@ def _too_few(rules: LotRules, tally: Tally) -> Iterator[str]:
         yield "no tuber was found"
     elif total < rules.min_tubers:
         yield f"a sample of {counted(total, 'tuber')} is too small; a lot needs {rules.min_tubers:,} (lot.min_tubers)"
+
+
+def _too_foreign(rules: LotRules, tally: Tally) -> Iterator[str]:
+    things = tally.grades.total() + tally.foreign
+    if tally.foreign and tally.foreign / things > rules.foreign:
+        share, limit = percent_beside(tally.foreign / things, rules.foreign), limit_percent(rules.foreign)
+        yield f"{tally.foreign:,} of {counted(things, 'thing')} taken for foreign matter ({share}), limit {limit}"
 
 
 def _within_reach(rules: LotRules, tally: Tally) -> Iterator[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from tubergrade.core.geometry import crop
 from tubergrade.core.images import Array, shrink
 from tubergrade.grading.grader import GradedTuber
-from tubergrade.grading.rules import GRADES
+from tubergrade.grading.rules import BY_SEVERITY
 
 _THUMBNAIL = 288  # pixels
 _SIZED = 64  # the latest views, whose median gives the size
@@ -24,15 +24,22 @@ class View:
     image: str
     thumbnail: Array  # of its mask's window
     frame: int | None = None
+    faint: bool = False  # whether it scored too low to be taken for a tuber
 
     @classmethod
-    def of(cls, tuber: GradedTuber, rgb: Array, image: str, frame: int | None = None) -> View:
-        return cls(tuber, image, shrink(crop(rgb, tuber.mask.window), _THUMBNAIL).copy(), frame)
+    def of(cls, tuber: GradedTuber, rgb: Array, image: str, frame: int | None = None, faint: bool = False) -> View:
+        return cls(tuber, image, shrink(crop(rgb, tuber.mask.window), _THUMBNAIL).copy(), frame, faint)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it surely shows a tuber, and all of its outline."""
+        return not (self.tuber.cut or self.faint)
 
     @property
     def severity(self) -> tuple[int, float]:
         tuber = self.tuber
-        return GRADES.index(tuber.grade), tuber.confidence if tuber.damage_ratio is None else tuber.damage_ratio
+        within_grade = tuber.confidence if tuber.damage_ratio is None else tuber.damage_ratio
+        return BY_SEVERITY.index(tuber.grade), within_grade
 
 
 class Views:

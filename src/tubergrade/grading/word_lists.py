@@ -56,7 +56,7 @@ def with_word_lists(rules: Rules, lists: WordLists, classes: Sequence[str], defe
             table[name] = "reject"
         elif lists.sound is not None and lists.passes(name):
             table[name] = "pass"
-        elif lists.sound is not None and grade != "reject":
+        elif lists.sound is not None and grade not in ("reject", "foreign"):
             table[name] = "downgrade"
     if lists.reject_words is not None or lists.reject_spot_above is not None:
         for kind in filter(lists.rejects, defects):

@@ -6,11 +6,11 @@ from typing import Self
 import cv2
 import numpy as np
 
-from tubergrade.core.geometry import iou
+from tubergrade.core.geometry import area, overlapping
 from tubergrade.core.images import Array
 
 FLOOR = 0.001  # the lowest score that is ever reported
-_SAME_TUBER = 0.55  # the IoU from which two boxes are one tuber
+SAME_TUBER = 0.55  # the IoU from which two boxes are one tuber
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,16 @@ class Candidates:
         """Keep one for each tuber, surest first. The proposals that agree on a tuber vote on its box."""
         best = self.scores.max(1)
         kept = suppress(self.boxes, best, threshold)
-        votes = (iou(self.boxes[kept], self.boxes) >= _SAME_TUBER) * best**2
-        return Candidates(votes @ self.boxes / votes.sum(1, keepdims=True), self.scores[kept])
+        tubers, voters, shared = overlapping(self.boxes[kept], self.boxes)
+        areas = area(self.boxes)
+        agrees = shared >= SAME_TUBER * (areas[kept][tubers] + areas[voters] - shared)
+        votes = agrees * best[voters] ** 2
+        sums = np.zeros((len(kept), 4))
+        np.add.at(sums, tubers, votes[:, None] * self.boxes[voters])
+        return Candidates(sums / np.bincount(tubers, votes, len(kept))[:, None], self.scores[kept])
 
 
 def suppress(boxes: Array, scores: Array, threshold: float) -> Array:
     """Give the positions of the boxes that no better one overlaps, best first."""
     corners_and_sizes = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
-    return np.asarray(cv2.dnn.NMSBoxes(corners_and_sizes, scores, threshold, _SAME_TUBER), int)
+    return np.asarray(cv2.dnn.NMSBoxes(corners_and_sizes, scores, threshold, SAME_TUBER), int)

@@ -13,8 +13,8 @@ from tubergrade.core.images import Array, Size, fit, size_of
 from tubergrade.inference.candidates import FLOOR, Candidates
 from tubergrade.inference.cards import CLASSIFIER, DetectorCard
 from tubergrade.inference.familiarity import sharpness_of
-from tubergrade.inference.runtime import Network
-from tubergrade.inference.zoom import side_for, zoom_in
+from tubergrade.inference.runtime import Network, for_each_tuber
+from tubergrade.inference.zoom import side_for, without_groups, zoom_in
 
 NETWORK = "detector.onnx"
 _STEP = 32  # a network's input comes in multiples of this
@@ -69,10 +69,11 @@ class Detector:
         self.folder = folder
         self.card = DetectorCard.read(folder)
         self.network = Network(folder / NETWORK, concurrent)
+        self._concurrent = concurrent
         self._known_side: int | None = None
         self.classifier = None
         if self.card.crop_size:
-            self.classifier = Network(folder / CLASSIFIER, concurrent, exact=False)
+            self.classifier = Network(folder / CLASSIFIER, concurrent=True, exact=False)
 
     def for_tubers_of(self, length: float, size: Size) -> Detector:
         """Give a copy that begins at the scale for tubers of this length, and does not search an empty frame."""
@@ -88,21 +89,27 @@ class Detector:
         """Look for tubers. `select` can then cut the candidates at any threshold."""
         if self.card.zooms:
             side = self._known_side or self.card.image_size
-            return zoom_in(partial(self._look, rgb), side, max(size_of(rgb)), search=not self._known_side)
+            found = zoom_in(partial(self._look, rgb), side, max(size_of(rgb)), search=not self._known_side)
+            return without_groups(found)
         return self._look(rgb, self.card.image_size)
 
     def select(self, rgb: Array, candidates: Candidates, confidence: float | None = None) -> list[Detection]:
         """Merge the candidates into one detection for each tuber, with its classes' scores."""
         if confidence is None:
             confidence = self.card.confidence
-        merged = candidates.merged(confidence)
-        detections = []
-        for corners, scores in zip(merged.boxes, merged.scores, strict=True):
-            look = self.look_at(rgb, bounds(corners))
+        return self.examine(rgb, candidates.merged(confidence))
+
+    def examine(self, rgb: Array, merged: Candidates) -> list[Detection]:
+        """Class each of these tubers, and check whether the model is a judge of it."""
+
+        def detection(position: int) -> Detection:
+            box, scores = bounds(merged.boxes[position]), merged.scores[position]
+            look = self.look_at(rgb, box)
             by_class = dict(zip(self.card.classes, (scores * look.shares).tolist(), strict=True))
-            doubt = self.card.familiar.doubt(sharpness_of(rgb, bounds(corners)), look.strangeness)
-            detections.append(Detection(bounds(corners.round(1)), float(scores.max()), by_class, doubt))
-        return detections
+            doubt = self.card.familiar.doubt(sharpness_of(rgb, box), look.strangeness)
+            return Detection(bounds(np.round(box, 1)), float(scores.max()), by_class, doubt)
+
+        return for_each_tuber(detection, range(len(merged)), self._concurrent)
 
     def classed(self, rgb: Array, merged: Candidates) -> Candidates:
         """Share each tuber's score out among the classes, by its own crop, unless it has classes already."""

@@ -1,7 +1,10 @@
 """Exported networks, run by OpenVINO."""
 
 import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,7 @@ import openvino as ov
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.images import Array
+from tubergrade.core.parallel import each
 
 _COMPILING = threading.Lock()
 
@@ -29,13 +33,17 @@ class Network:
         self._options = {"PERFORMANCE_HINT": "THROUGHPUT" if concurrent else "LATENCY"}
         self._options |= {"INFERENCE_PRECISION_HINT": "f32"} if exact else {}
         self._compiled: dict[tuple[int, ...], Any] = {}
-        self._requests = threading.local()
+        self._idle: dict[tuple[int, ...], SimpleQueue[Any]] = defaultdict(SimpleQueue)
 
     def __call__(self, rgb: Array) -> Array:
-        requests = vars(self._requests)
-        if (key := str(rgb.shape)) not in requests:
-            requests[key] = self._compiled_for(rgb.shape).create_infer_request()
-        return requests[key].infer([np.require(rgb[None], requirements=["C", "W"])], share_inputs=True)[0]
+        idle = self._idle[rgb.shape]
+        try:
+            request = idle.get_nowait()
+        except Empty:
+            request = self._compiled_for(rgb.shape).create_infer_request()
+        answer = request.infer([np.require(rgb[None], requirements=["C", "W"])], share_inputs=True)[0]
+        idle.put(request)
+        return answer
 
     def _compiled_for(self, shape: tuple[int, ...]) -> Any:
         """A fixed shape runs faster than an open one, and a camera has only one."""
@@ -46,3 +54,15 @@ class Network:
                 # OpenVINO's bindings deadlock if two threads make a process's first call together.
                 self._compiled[shape].create_infer_request().infer([np.zeros((1, *shape), np.uint8)], share_inputs=True)
             return self._compiled[shape]
+
+
+def for_each_tuber[Tuber, Result](
+    work: Callable[[Tuber], Result], tubers: Sequence[Tuber], concurrent: bool
+) -> list[Result]:
+    """Spread a photo's tubers over the cores, unless each core has a photo of its own.
+
+    A crop is too small to be shared between cores, so the networks that see crops are always given one.
+    """
+    if concurrent or len(tubers) < 2:
+        return list(map(work, tubers))
+    return list(each(work, tubers))

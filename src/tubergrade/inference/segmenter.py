@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -18,12 +19,12 @@ from tubergrade.core.geometry import (
     fill,
     largest_contour,
     outline_along,
-    overlap,
+    overlapping,
 )
 from tubergrade.core.images import Array, Size, resize_mask, size_of
 from tubergrade.core.samples import FIRST_DEFECT, SOUND
 from tubergrade.inference.cards import SegmenterCard
-from tubergrade.inference.runtime import Network
+from tubergrade.inference.runtime import Network, for_each_tuber
 
 NETWORK = "segmenter.onnx"
 _STRAIGHT = 0.1  # of a window's side: an outline that runs along more of it is cut off
@@ -99,16 +100,17 @@ class Segmenter:
 
     def __init__(self, folder: Path, concurrent: bool = False, outliner: Outliner | None = None) -> None:
         self.card = SegmenterCard.read(folder)
-        self.network: Callable[[Array], Array] = Network(folder / NETWORK, concurrent, exact=False)
+        self.network: Callable[[Array], Array] = Network(folder / NETWORK, concurrent=True, exact=False)
+        self._concurrent = concurrent
         self._outliner = outliner
 
     def segment(self, rgb: Array, boxes: Sequence[Box]) -> list[TuberMask]:
         """Give a mask for each box. No two share a pixel."""
-        return _parted(boxes, [self._mask(rgb, box) for box in boxes])
+        return _parted(boxes, self._masks(rgb, boxes))
 
     def segment_distinct(self, rgb: Array, boxes: Sequence[Box]) -> dict[int, TuberMask]:
         """The same, by each box's position. Boxes that share one outline are one tuber, and only the first is kept."""
-        masks = {position: self._mask(rgb, box) for position, box in enumerate(boxes)}
+        masks = dict(enumerate(self._masks(rgb, boxes)))
         for first, second in _neighbours(list(masks.values())):
             if first in masks and second in masks and _are_one(masks[first], masks[second]):
                 del masks[second]
@@ -118,6 +120,9 @@ class Segmenter:
     def network_input(self, rgb: Array, box: Box) -> tuple[Array, Window]:
         """Cut out the box with its margin, and stretch it to the network's size."""
         return box_crop(rgb, box, self.card.margin, self.card.image_size)
+
+    def _masks(self, rgb: Array, boxes: Sequence[Box]) -> list[TuberMask]:
+        return for_each_tuber(partial(self._mask, rgb), boxes, self._concurrent)
 
     def _mask(self, rgb: Array, box: Box) -> TuberMask:
         """Where a short box cuts the outline off, look again with a longer one."""
@@ -164,10 +169,11 @@ class Segmenter:
             marks += defect * resize_mask(steps, size)
 
 
-def _neighbours(masks: Sequence[TuberMask]) -> list[list[int]]:
+def _neighbours(masks: Sequence[TuberMask]) -> list[tuple[int, int]]:
     """List the pairs of positions whose windows overlap, the earlier first."""
     windows = [mask.window for mask in masks]
-    return np.argwhere(np.triu(overlap(windows, windows), 1)).tolist()
+    firsts, seconds, _ = overlapping(windows, windows)
+    return sorted(pair for pair in zip(firsts.tolist(), seconds.tolist(), strict=True) if pair[0] < pair[1])
 
 
 def _shared_window(mask: TuberMask, other: TuberMask) -> Window:

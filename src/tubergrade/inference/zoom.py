@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tubergrade.core.geometry import area, overlap
+from tubergrade.core.geometry import area, iou, overlap, overlapping
 from tubergrade.core.images import Array
-from tubergrade.inference.candidates import Candidates
+from tubergrade.inference.candidates import SAME_TUBER, Candidates
 
 _FOUND_FROM = 28  # pixels at the network's scale: a shorter tuber is looked at again, more closely
 _LARGE = 64  # such a tuber is taken from this look, since a closer one may see only parts of it
@@ -43,11 +43,16 @@ def zoom_in(look: Callable[[int], Candidates], side: int, photo_side: int, searc
     if not sure_closer:
         return found
     large = sure[lengths >= _LARGE]
-    members = _within(sure_closer, large)
-    is_group = (members.sum(0) > 1) & (area(sure_closer.boxes) @ members > _A_GROUP * area(large.boxes))
-    large = large[~is_group]
+    large = large[~_is_group(large, sure_closer)]
     on_a_large_one = (_within(closer, large) & _central(closer, large)).any(1)
     return Candidates.joined(large, closer[~on_a_large_one])
+
+
+def without_groups(found: Candidates) -> Candidates:
+    """Drop the boxes around several tubers that are found themselves. A finder learns them from labels of heaps."""
+    sure = found.merged(_SURE)
+    groups = sure[_is_group(sure, sure)]
+    return found[~(iou(found.boxes, groups.boxes) >= SAME_TUBER).any(1)]
 
 
 def side_for(length: float, side: int, photo_side: int) -> int:
@@ -59,6 +64,19 @@ def side_for(length: float, side: int, photo_side: int) -> int:
 
 def _can_double(side: int, photo_side: int) -> bool:
     return 2 * side <= min(_LAST_SIDE, _ENLARGED * photo_side)
+
+
+def _is_group(boxes: Candidates, tubers: Candidates) -> Array:
+    """Say of each box whether several of these tubers fill it, and are together surer than it is."""
+    groups, members, shared = overlapping(boxes.boxes, tubers.boxes)
+    areas, member_areas = area(boxes.boxes), area(tubers.boxes)[members]
+    belongs = (shared > _INSIDE * member_areas) & (member_areas < _A_GROUP * areas[groups])
+
+    def total(values: Array | int) -> Array:
+        return np.bincount(groups, belongs * values, len(boxes))
+
+    is_filled = (total(1) > 1) & (total(member_areas) > _A_GROUP * areas)
+    return is_filled & (total(tubers.scores.max(1)[members]) > boxes.scores.max(1))
 
 
 def _within(small: Candidates, large: Candidates) -> Array:

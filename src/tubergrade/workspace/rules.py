@@ -9,12 +9,14 @@ from tubergrade.core.wording import limit_percent
 from tubergrade.datasets.vocabulary import Vocabulary
 from tubergrade.grading.class_table import completed
 from tubergrade.grading.model_folder import ModelCard, names_of_model, read_model_card
-from tubergrade.grading.rules import GRADES, Rules, look_up
+from tubergrade.grading.rules import BY_SEVERITY, Rules, look_up
 from tubergrade.grading.tuber_grade import possible_grades
 from tubergrade.grading.verdict import blind_spots
 from tubergrade.grading.word_lists import TABLE_FORMAT, WordLists
 from tubergrade.workspace.params import PARAMS, Key, edit_params
 from tubergrade.workspace.workspace import Workspace
+
+_ADVICE = {"review": " (until you give it a grade)", "foreign": " (no tuber, so it is counted apart)"}
 
 
 def rules_for(workspace: Workspace, model: Path) -> Rules:
@@ -69,8 +71,8 @@ def table_lines(workspace: Workspace) -> Iterator[str]:
     classes, defects = params.convert.classes, params.convert.defects
     rules = params.rules
     yield f"The best grade that each class can get; correct it under grade.classes in {PARAMS}:"
-    for grade in GRADES:
-        advice = " (until you give it a grade)" if grade == "review" else ""
+    for grade in BY_SEVERITY:
+        advice = _ADVICE.get(grade, "")
         yield from (f"  {name}: {grade}{advice}" for name in classes if rules.grade_of(name) == grade)
     for kind in defects:
         if (limit := rules.limits_of(kind).reject_above) is not None:

@@ -33,9 +33,10 @@ def run_training(
     if train_classifier:
         start = context.start and context.start.with_name(CLASSIFIER_PREFIX + WEIGHTS)
         # The version that it starts from may have no classifier.
-        parameters += _train(context, CLASSIFIER_PREFIX, train_classifier, start if start and start.exists() else None)[
-            1
-        ]
+        if start and not start.exists():
+            start = None
+        _, classifier_parameters = _train(context, CLASSIFIER_PREFIX, train_classifier, start)
+        parameters += classifier_parameters
     for checkpoint in context.cache.glob("*.pt"):
         checkpoint.unlink()
     return TrainingSummary(

@@ -12,14 +12,15 @@ from tqdm import tqdm
 from tubergrade.core.images import Array, size_of
 from tubergrade.core.parallel import each
 from tubergrade.core.wording import some_of
-from tubergrade.grading.grader import Grader
+from tubergrade.grading.grader import GradedTuber
 from tubergrade.grading.light import Light, sampled_grey
 from tubergrade.grading.lot import GradeRequest, Lot, open_lot
 from tubergrade.grading.out_folder import ANNOTATED, claimed
 from tubergrade.grading.pictures import Picture, caption_of, draw_graded
 from tubergrade.grading.summary import BlindSpell, LineSummary, LotSummary
+from tubergrade.grading.unrecorded import unrecorded
 from tubergrade.grading.video.blindness import Change, Footage, blind_spells
-from tubergrade.grading.video.scale import with_graders
+from tubergrade.grading.video.scale import Scale, with_scales
 from tubergrade.grading.video.source import Recorder, Source
 from tubergrade.grading.video.tracker import Belt, Track
 from tubergrade.grading.views import View
@@ -54,7 +55,7 @@ def grade_line(request: GradeRequest, source: Source, annotate: bool = False) ->
             size = size_of(frame.rgb)
             tracks = belt.follow(frame.number, size, frame.views)
             _record(lot, source, belt.gone(frame.number, size))
-            whole_tuber = any(not view.tuber.cut for view in frame.views)
+            whole_tuber = any(view.is_whole for view in frame.views)
             footage.add(frame.seconds, frame.light, Change.between(earlier_grey, frame.grey), whole_tuber)
             earlier_grey = frame.grey
             if annotate:
@@ -78,15 +79,31 @@ def grade_line(request: GradeRequest, source: Source, annotate: bool = False) ->
 def _graded_frames(request: GradeRequest, source: Source) -> Iterable[_Frame]:
     began = time.monotonic()
 
-    def grade(captured: tuple[int, Array, Grader]) -> _Frame:
-        number, bgr, grader = captured
+    def grade(captured: tuple[int, Array, Scale]) -> _Frame:
+        number, bgr, scale = captured
         seconds = time.monotonic() - began if source.live else number / source.rate
         rgb = cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
-        views = [View.of(tuber, rgb, source.name, number) for tuber in grader.grade(rgb, request.confidence)]
+        tubers, faint = _tubers_and_faint_things(rgb, scale, request.confidence)
+        views = [View.of(tuber, rgb, source.name, number) for tuber in tubers]
+        views += [View.of(thing, rgb, source.name, number, faint=True) for thing in faint]
         return _Frame(number, seconds, rgb, sampled_grey(rgb), Light.of(rgb), views)
 
-    frames = each(grade, with_graders(source.frames(request.stop), request.grader))
+    frames = each(grade, with_scales(source.frames(request.stop), request.grader))
     return tqdm(frames, "grade", source.length or None, leave=False, unit=" frames", disable=None)
+
+
+def _tubers_and_faint_things(
+    rgb: Array, scale: Scale, confidence: float | None
+) -> tuple[list[GradedTuber], list[GradedTuber]]:
+    """What would get no record in a photo is followed too, so that it cannot ride through unseen."""
+    grader, detector = scale.grader, scale.grader.detector
+    candidates = detector.propose(rgb)
+    tubers = grader.grade_detections(rgb, detector.select(rgb, candidates, confidence))
+    if not detector.card.zooms:
+        return tubers, []
+    others = unrecorded(candidates, [tuber.box for tuber in tubers], detector.card.confidence, scale.tubers)
+    things = grader.grade_detections(rgb, detector.examine(rgb, others))
+    return tubers, [thing for thing in things if not thing.cut]
 
 
 def _record(lot: Lot, source: Source, tracks: Iterable[Track]) -> None:

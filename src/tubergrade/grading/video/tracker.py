@@ -27,18 +27,18 @@ class Track:
     start: Array
     place: Array  # its centre in the last view
     whole: Views = field(default_factory=lambda: Views(_WITNESSES))
-    cut: Views = field(default_factory=lambda: Views(_WITNESSES))
+    poor: Views = field(default_factory=lambda: Views(_WITNESSES))  # cut by the frame, or faint
     unseen: int = 0
     number: int | None = None  # once it is known to be a tuber
 
     @property
     def views(self) -> Views:
         """Every tuber is cut as it comes and goes, so those views count only where there is no other."""
-        return self.whole if self.whole.count else self.cut
+        return self.whole if self.whole.count else self.poor
 
     @property
     def seen(self) -> int:
-        return self.whole.count + self.cut.count
+        return self.whole.count + self.poor.count
 
 
 class Belt:
@@ -61,14 +61,16 @@ class Belt:
         for position, (view, place) in enumerate(zip(views, places, strict=True)):
             if position in links:
                 track = links[position]
-                moves.append((place - track.place) / (frame - (track.last.frame or 0)))
+                # A faint thing may be a part of the machine, which does not move with the belt.
+                if not view.faint:
+                    moves.append((place - track.place) / (frame - (track.last.frame or 0)))
             else:
                 track = Track(view, view, place, place)
                 self._tracks.append(track)
             tracks.append(track)
-            (track.cut if view.tuber.cut else track.whole).add(view)
+            (track.whole if view.is_whole else track.poor).add(view)
             track.last, track.place, track.unseen = view, place, 0
-            self.whole_views += not view.tuber.cut
+            self.whole_views += view.is_whole
             # What only flickers at the edge is no tuber; one that rides along the edge is.
             if track.whole.count or np.linalg.norm(place - track.start) > self._usual.max():
                 self._count(track)

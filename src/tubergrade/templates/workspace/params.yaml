@@ -48,5 +48,6 @@ grade:
   lot:
     downgrade: 0.1  # the largest shares of a lot's tubers
     reject: 0.02
+    foreign: 0.05  # with more stones and clods than this, a person looks
     min_tubers: 50  # a smaller lot cannot pass
     allow_empty_photos: false  # true for a rig that also photographs empty trays
