@@ -1,4 +1,4 @@
-"""The whole grade of a decoded 1384x1032 frame, beside yolo11n's bare OpenVINO forward pass at 640x480."""
+"""The whole grade of a decoded 1384x1032 frame, beside yolo11n's and yolo11n-seg's bare OpenVINO passes at 640x480."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -15,15 +15,16 @@ from tubergrade import Grader
 from tubergrade.core.images import Array, write_image
 
 _PHOTOS = 600
+_PEERS = ("yolo11n", "yolo11n-seg")
 
 
 def beside_peer(grader: Grader, frames: Mapping[str, Sequence[Array]], scratch: Path) -> Rows:
-    write_yolo11n(scratch)
     blank, work = np.zeros((1, 3, 480, 640), np.float32), {}
-    for options in ({}, {"INFERENCE_PRECISION_HINT": "f32"}):
-        peer = ov.Core().compile_model(scratch / "yolo11n.onnx", "CPU", {"PERFORMANCE_HINT": "LATENCY", **options})
+    for name in _PEERS:
+        write_yolo11n(scratch, name)
+        peer = ov.Core().compile_model(scratch / f"{name}.onnx", "CPU", {"PERFORMANCE_HINT": "LATENCY"})
         precision = peer.get_property("INFERENCE_PRECISION_HINT").get_type_name()
-        work[f"yolo11n, {precision}"] = partial(peer.create_infer_request().infer, [blank], share_inputs=True)
+        work[f"{name}, {precision}"] = partial(peer.create_infer_request().infer, [blank], share_inputs=True)
     found: dict[str, float] = {}
     for name, photos in frames.items():
         # A frame in which nothing is found would be quick for the wrong reason.
@@ -36,7 +37,7 @@ def beside_peer(grader: Grader, frames: Mapping[str, Sequence[Array]], scratch: 
             "what": name,
             "tubers found": found.get(name, ""),
             "ms": 1000 * seconds,
-            "speed": next(iter(times.values())) / seconds,
+            **{f"speed against {peer}": best / seconds for peer, best in zip(_PEERS, times.values(), strict=False)},
         }
         for name, seconds in times.items()
     ]

@@ -12,7 +12,7 @@ from tubergrade.core.geometry import Outline, Window, mask_bounds
 from tubergrade.core.images import Array, fit, read_rgb, shrink
 from tubergrade.core.samples import Tuber
 from tubergrade.datasets.scenes.cutouts import cutout
-from tubergrade.datasets.scenes.layout import Table, turned
+from tubergrade.datasets.scenes.table import Table, turned
 
 SIZE = (4000, 3000)
 PLAIN = {"white": (225, 225, 220), "black": (30, 30, 32), "blue": (40, 70, 140), "steel": (140, 143, 148)}
@@ -41,13 +41,14 @@ def cut_out(trays: list[Tray]) -> list[Array]:
     return tubers
 
 
-def in_rows(tubers: list[Array], ground: str, rng: Generator) -> tuple[Array, list[Window]]:
-    """Apart, one in each cell of a grid."""
+def in_rows(tubers: list[Array], ground: str, rng: Generator, varied: bool = True) -> tuple[Array, list[Window]]:
+    """Apart, one in each cell of a grid. If `varied`, each at its own angle and size."""
     columns = int(np.ceil(np.sqrt(len(tubers) * SIZE[0] / SIZE[1])))
     cell = min(SIZE[0] // columns, SIZE[1] // int(np.ceil(len(tubers) / columns)))
     table, boxes = Table(_ground(ground, rng)), []
     for position, tuber in enumerate(tubers):
-        thing = turned(fit(tuber, int(cell * rng.uniform(0.6, 0.8))), rng.uniform(0, 360))
+        share, degrees = (rng.uniform(0.6, 0.8), rng.uniform(0, 360)) if varied else (0.7, 0)
+        thing = turned(fit(tuber, int(cell * share)), degrees)
         y, x = np.multiply(divmod(position, columns), cell) + (cell - np.array(thing.shape[:2])) // 2
         table.lay(thing, x, y)
         boxes.append(tuple(np.add(mask_bounds(thing[..., 3] > 127), (x, y, x, y)).tolist()))
@@ -64,7 +65,7 @@ def scattered(tubers: list[Array], ground: str, rng: Generator) -> tuple[Array, 
             if table.covered(thing, x, y) <= 0.1:
                 numbers.append(table.lay(thing, x, y))
                 break
-    return _as_jpeg(table), [mask_bounds(table.owners == number) for number in numbers]
+    return _as_jpeg(table), [mask_bounds(table.shown(number)) for number in numbers]
 
 
 def _ground(name: str, rng: Generator) -> Array:

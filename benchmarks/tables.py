@@ -34,7 +34,7 @@ def run(scratch: Path) -> Rows:
         rows.append(counted(grader, f"{count} in rows", (in_rows(drawn(count), ground, rng) for ground in PLAIN)))
     for ground in ROUGH:
         rows.append(counted(grader, f"50 on {ground}", (scattered(drawn(50), ground, rng) for _ in range(3))))
-    rows += [steadiness(grader, tubers), lengths(grader, trays)]
+    rows += [steadiness(grader, tubers, False), steadiness(grader, tubers, True), lengths(grader, trays)]
     for kind in KINDS:
         rows.append(passed(grader, f"rendered {kind}s", [stranger(kind, rng) for _ in range(30)], rng))
     rows.append(passed(grader, "sharp tubers", tubers, rng))
@@ -68,17 +68,18 @@ def passed(grader: Grader, name: str, things: list[Array], rng: Generator, blur:
     return {"what": name, "tubers": len(things), "found": len(records), **counts, "strange": doubts[STRANGE]}
 
 
-def steadiness(grader: Grader, tubers: list[Array]) -> dict[str, object]:
-    """The same tubers on three plain tables, each time among other neighbours and turned another way."""
+def steadiness(grader: Grader, tubers: list[Array], turning: bool) -> dict[str, object]:
+    """The same tubers on three plain tables, among other neighbours. With `turning`, also at another angle and size."""
     labels: list[list[str]] = [[] for _ in tubers]
     for seed, ground in enumerate(list(PLAIN)[:3]):
         rng = np.random.default_rng(seed)
         for some in np.array_split(rng.permutation(len(tubers)), 5):
-            rgb, boxes = in_rows([tubers[position] for position in some], ground, rng)
+            rgb, boxes = in_rows([tubers[position] for position in some], ground, rng, varied=turning)
             for place, tuber in partners(grader.grade(rgb), boxes).items():
                 labels[some[place]].append(tuber.label)
     steady = sum(len(given) == 3 and len(set(given)) == 1 for given in labels)
-    return {"what": "one class on three tables", "tubers": len(tubers), "found": steady}
+    name = "one class on three tables" + ", turned" * turning
+    return {"what": name, "tubers": len(tubers), "found": steady}
 
 
 def lengths(grader: Grader, trays: list[Tray]) -> dict[str, object]:

@@ -10,6 +10,7 @@ from tubergrade.workspace.runner import run_stage
 # Random weights, since tests download none; enough training to find the synthetic tubers, but hardly to class them.
 TINY = [
     "promote.min_first_map=0.01",
+    "scenes.count=0",
     "augment.copies=[flip, brightness]",
     "train_detector={small: {model: timm-yolo, backbone: mobilenetv4_conv_small_050, pretrained: false,"
     " image_size: 128, min_tuber_size: 0, epochs: 30, batch_size: 8, lr: 0.004}}",

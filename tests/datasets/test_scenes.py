@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from tubergrade.core.geometry import crop, mask_bounds, trace
 from tubergrade.core.samples import Sample, Tuber
 from tubergrade.datasets.scenes.cutouts import SIDE, close_up, cutout, is_clean, view
-from tubergrade.datasets.scenes.layout import Table, compose
+from tubergrade.datasets.scenes.layout import compose
+from tubergrade.datasets.scenes.surroundings import on_another_ground, trimmed
+from tubergrade.datasets.scenes.table import Table
 
 SEEDS = st.integers(0, 2**31)
 
@@ -43,7 +45,28 @@ def test_a_thing_owns_the_pixels_of_it_that_show():
     first = table.lay(square, -5, 0)
     assert (table.covered(square, 30, 30), table.covered(square, 10, 0), table.covered(square, 45, 45)) == (0, 0.25, 1)
     table.lay(square, 10, 0)
-    assert mask_bounds(table.owners == first) == (0, 0, 10, 20)
+    assert mask_bounds(table.shown(first)) == (0, 0, 10, 20)
+
+
+def test_a_tuber_on_another_ground_sometimes_has_neighbours_and_its_mask_leaves_them_out():
+    tuber = np.pad(oval(100, 100), ((6, 6), (6, 6), (0, 0)))
+    neighbour = tuber.copy()
+    neighbour[..., :3] = (255, 0, 255)
+    with_neighbour, areas = [], []
+    for seed in range(40):
+        rgb, shown = on_another_ground(tuber, neighbour, np.random.default_rng(seed))
+        is_neighbour = (rgb == (255, 0, 255)).all(2)
+        assert not (shown & is_neighbour).any() and not (shown & (tuber[..., 3] == 0)).any()
+        with_neighbour.append(is_neighbour.any())
+        areas.append(shown.sum())
+    assert 10 < sum(with_neighbour) < 35 and 0.7 < min(areas) / max(areas) < 1
+
+
+@given(SEEDS)
+def test_trimming_takes_a_rim_off_a_matte_and_adds_nothing(seed):
+    tuber = np.pad(oval(120, 90), ((9, 9), (9, 9), (0, 0)))
+    before, after = (rgba[..., 3] > 127 for rgba in (tuber, trimmed(tuber, np.random.default_rng(seed))))
+    assert not (after & ~before).any() and 0.85 < after.sum() / before.sum() < 0.97
 
 
 @given(SEEDS, st.sampled_from([40, 90, 400]))

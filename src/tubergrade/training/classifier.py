@@ -2,36 +2,31 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import batched
+from functools import partial
+from itertools import batched, repeat
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tubergrade.core.geometry import crop, mask_bounds
-from tubergrade.core.images import Array, read_rgb, resize, set_upright, size_of
 from tubergrade.core.parallel import each
-from tubergrade.core.samples import Sample, Tuber
-from tubergrade.datasets.scenes.cutouts import cutout
-from tubergrade.datasets.scenes.layout import on_another_ground, turned
+from tubergrade.core.samples import Sample
 from tubergrade.models.classifier import build
 from tubergrade.models.detection.settings import ClassifierRecipe
 from tubergrade.models.layers import as_input
 from tubergrade.models.precision import mixed_precision
 from tubergrade.models.weights import start_from
 from tubergrade.training.checkpoints import Progress, require_finite
+from tubergrade.training.class_crops import plain_crop, varied_crop
 from tubergrade.training.cpu_tuning import set_training
-from tubergrade.training.crops import window_of
 from tubergrade.training.devices import pick_device, prepare
 from tubergrade.training.optimizers import cosine_schedule, descend, optimizer_for
 
 _SMOOTHING = 0.05
 _AGREEMENT = 0.7  # its weight in the loss
-_SOFTENED = 0.3  # the share of crops that lose detail, as those of small tubers do
 
 
 def train(
@@ -68,30 +63,6 @@ def train(
         progress.end_epoch({"train_loss": float(np.mean(losses)), **figures}, math.exp(-figures["val_loss"]), network)
 
 
-def class_crop(close: Sample, recipe: ClassifierRecipe, rng: Generator | None) -> Array:
-    """Frame a close-up as the grader will. With `rng`, it is varied for training."""
-    rgb, (tuber,) = read_rgb(close.image), close.tubers
-    size = (recipe.image_size,) * 2
-    if rng and tuber.outline and rng.random() < recipe.swap_ground:
-        rgb = on_another_ground(_turned_and_framed(cutout(rgb, tuber), recipe.image_size, rng), rng)
-    else:
-        rgb = resize(crop(rgb, window_of(tuber, close.size, rng)), size)
-    if rng is None:
-        return rgb
-    if rng.random() < _SOFTENED:
-        rgb = resize(resize(rgb, (int(rng.integers(40, 100)),) * 2), size)
-    gains = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.04, 3))
-    return cv2.transform(set_upright(rgb, int(rng.integers(1, 9))), np.diag(gains))
-
-
-def _turned_and_framed(tuber: Array, side: int, rng: Generator) -> Array:
-    """Turn an RGBA tuber any way, and frame it as the grader would."""
-    rim = max(tuber.shape[:2]) // 4
-    tuber = np.pad(turned(tuber, rng.uniform(0, 360)), ((rim, rim), (rim, rim), (0, 0)))
-    window = window_of(Tuber(mask_bounds(tuber[..., 3]), ""), size_of(tuber), rng)
-    return resize(crop(tuber, window), (side, side))
-
-
 def _loss(logits: Tensor, target: Tensor) -> Tensor:
     """Cross-entropy, plus the disagreement between each tuber's two crops, which follow each other in the batch."""
     first, second = logits[0::2].log_softmax(1), logits[1::2].log_softmax(1)
@@ -102,9 +73,14 @@ def _loss(logits: Tensor, target: Tensor) -> Tensor:
 def _batches(
     close_ups: Sequence[Sample], classes: Sequence[str], recipe: ClassifierRecipe, rng: Generator | None
 ) -> Iterator[tuple[Tensor, Tensor]]:
+    """With `rng`, the crops are varied for training."""
     for batch in batched(close_ups, recipe.batch_size, strict=False):
-        rngs = rng.spawn(len(batch)) if rng else [None] * len(batch)
-        crops = each(lambda pair: class_crop(pair[0], recipe, pair[1]), zip(batch, rngs, strict=True))
+        if rng:
+            neighbours = [close_ups[position] for position in rng.integers(len(close_ups), size=len(batch))]
+            work = zip(batch, neighbours, repeat(recipe), rng.spawn(len(batch)))
+            crops = each(lambda arguments: varied_crop(*arguments), work)
+        else:
+            crops = each(partial(plain_crop, side=recipe.image_size), batch)
         target = torch.tensor([classes.index(close.tubers[0].label) for close in batch])
         yield as_input(torch.from_numpy(np.stack(list(crops)))), target
 

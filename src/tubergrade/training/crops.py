@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from tubergrade.core.geometry import Window, bounds, crop, fill, window_around
-from tubergrade.core.images import Array, Size, read_mask, read_rgb, resize, resize_mask, set_upright
+from tubergrade.core.geometry import Window, bounds, crop, fill, mask_bounds, window_around
+from tubergrade.core.images import Array, Size, read_mask, read_rgb, resize, resize_mask, set_upright, size_of
 from tubergrade.core.samples import SOUND, Sample, Tuber
-from tubergrade.datasets.scenes.layout import on_another_ground
+from tubergrade.datasets.scenes.surroundings import on_another_ground, trimmed
+from tubergrade.datasets.scenes.table import turned
 
 MARGIN = 0.06  # of the box, on each side
 SURFACE = 255  # in a target: on the tuber, where nobody marked whether it is sound
@@ -28,6 +29,15 @@ def window_of(tuber: Tuber, size: Size, rng: np.random.Generator | None) -> Wind
     return window_around(bounds(box), MARGIN, size)
 
 
+def turned_and_framed(tuber: Array, side: int, rng: np.random.Generator, stretch: float = 1) -> Array:
+    """Stretch an RGBA tuber, turn it any way, and frame it as the grader would."""
+    rim = max(tuber.shape[:2]) // 6 + 1
+    tuber = np.pad(turned(tuber, rng.uniform(0, 360), stretch), ((rim, rim), (rim, rim), (0, 0)))
+    tuber = trimmed(tuber, rng)
+    window = window_of(Tuber(mask_bounds(tuber[..., 3]), ""), size_of(tuber), rng)
+    return resize(crop(tuber, window), (side, side))
+
+
 def make_crop(
     sample: Sample, tuber: Tuber, side: int, rng: np.random.Generator | None, swap_ground: float = 0
 ) -> tuple[Array, Array]:
@@ -41,8 +51,10 @@ def make_crop(
         return rgb, target
     # A matte's edge is a guess. On another ground it is the edge.
     if swap_ground and sample.mask is None and rng.random() < swap_ground:
-        alpha = cv2.blur((target > 0) * np.uint8(255), (3, 3))
-        rgb = on_another_ground(np.dstack([rgb, alpha]), rng)
+        alone = turned_and_framed(np.dstack([rgb, (target > 0) * np.uint8(255)]), side, rng, rng.lognormal(0, 0.3))
+        # The hardest neighbour to tell from a tuber has the same skin.
+        rgb, shown = on_another_ground(alone, alone, rng)
+        target = shown * np.uint8(SURFACE)
     turn = int(rng.integers(1, 9))
     gains = np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.03, 3))
     return cv2.transform(set_upright(rgb, turn), np.diag(gains)), set_upright(target, turn)

@@ -22,7 +22,7 @@ class ClassifierRecipe(Recipe):
     tubers_per_epoch: Count = 3000  # a smaller set is repeated
     batch_size: Annotated[int, Field(ge=2, multiple_of=2)] = 32  # two crops of each tuber
     lr: Annotated[float, Field(gt=0)] = 0.0007
-    swap_ground: Share = 0.7  # of the crops
+    swap_ground: Share = 0.8  # of the crops
 
 
 class DetectorRecipe(Recipe):
