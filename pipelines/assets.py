@@ -10,6 +10,7 @@ from tubergrade.pipelines.keys import BATCHES, key_of
 from tubergrade.pipelines.metadata import metadata_of
 from tubergrade.pipelines.versions import STATE, Versions
 from tubergrade.workspace.adding import take_in
+from tubergrade.workspace.champion import candidate_version, outcome
 from tubergrade.workspace.dvc.repository import has_changed, reproduce
 from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.staleness import stale_stages
@@ -20,6 +21,7 @@ from tubergrade.workspace.workspace import Workspace
 RECORD_ONLY = "tubergrade/record_only"  # a run with this tag builds nothing
 FROM_SHELL = {"tubergrade/from_shell": "true"}  # such a run holds the workspace's lock for as long as it lives
 STUDIES = "studies"  # a group of assets
+_GATE = "passed_the_gate"
 
 
 def build_assets(pipeline: Pipeline) -> Sequence[dg.AssetsDefinition]:
@@ -37,6 +39,8 @@ def _asset(pipeline: Pipeline, stage: Stage, code_version: str) -> dg.AssetsDefi
     partitioned = [Stage.of(source) for source in graph.needs(step) if source.each == "batch"]
     checks = [dg.AssetCheckSpec(name, asset=key, blocking=True) for name in step.checks]
     checks += [dg.AssetCheckSpec(name, asset=key) for name in step.warnings]
+    if not step.in_dvc:
+        checks.append(dg.AssetCheckSpec(_GATE, asset=key, description="Whether the latest candidate was promoted"))
 
     @dg.asset(
         key=key,
@@ -97,9 +101,19 @@ def _build(pipeline: Pipeline, stage: Stage, tags: Mapping[str, str]) -> bool:
 
 def _check_results(workspace: Workspace, stage: Stage) -> Iterator[dg.AssetCheckResult]:
     step = stage.step
+    if not step.in_dvc:
+        yield _gate_result(workspace)
     for name in (*step.checks, *step.warnings):
         result = workspace.read(Summary, stage.name, stage.item).checks[name]
         severity = dg.AssetCheckSeverity.ERROR if name in step.checks else dg.AssetCheckSeverity.WARN
         yield dg.AssetCheckResult(
             check_name=name, severity=severity, passed=result.passed, description=result.description
         )
+
+
+def _gate_result(workspace: Workspace) -> dg.AssetCheckResult:
+    """A rejection is a warning: the run did its work, and the champion stays."""
+    passed = candidate_version(workspace) is not None
+    return dg.AssetCheckResult(
+        check_name=_GATE, severity=dg.AssetCheckSeverity.WARN, passed=passed, description=outcome(workspace)
+    )

@@ -5,13 +5,11 @@ from typing import Any
 
 import dagster as dg
 
-from tubergrade.pipelines.assets import FROM_SHELL
 from tubergrade.pipelines.keys import key_of, partition_of
 from tubergrade.workspace.graph import Graph
 from tubergrade.workspace.step import Stage
 
 PREPARE, TRAIN, STUDY = "prepare_batch", "train", "run_studies"
-ACTIVE = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 Jobs = dict[str, Any]  # by name; Dagster keeps the class of an unresolved job private
 
 
@@ -44,9 +42,3 @@ def group_into_runs(graph: Graph, stages: Collection[Stage]) -> dict[tuple[str, 
 def _job(name: str, stages: Collection[Stage], description: str) -> Any:
     keys = sorted(map(key_of, stages), key=dg.AssetKey.to_user_string)
     return dg.define_asset_job(name, dg.AssetSelection.assets(*keys), description=description)
-
-
-def close_killed_runs(instance: dg.DagsterInstance) -> None:
-    """Call it with the workspace's lock free or in hand. A run that never ends would block Dagster's queue."""
-    for run in instance.get_runs(dg.RunsFilter(statuses=ACTIVE, tags=FROM_SHELL)):
-        instance.report_run_failed(run, "Its process was killed")

@@ -10,9 +10,12 @@ BATCHES = dg.DynamicPartitionsDefinition(name="batch")
 
 
 def key_of(stage: Stage) -> dg.AssetKey:
+    """The graph shows only a key's last part, so that has the step's name too."""
     if stage.is_studied:
-        return dg.AssetKey(["studied", stage.name, stage.item.replace(STUDIED, "-")])
-    return dg.AssetKey([stage.name, stage.item] if stage.item and stage.step.each != "batch" else stage.name)
+        return dg.AssetKey(["studied", f"{stage.name}_{stage.item.replace(STUDIED, '-')}"])
+    if stage.item and stage.step.each != "batch":
+        return dg.AssetKey(f"{stage.name}_{stage.item}")
+    return dg.AssetKey(stage.name)
 
 
 def partition_of(stage: Stage) -> str | None:

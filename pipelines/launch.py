@@ -1,6 +1,7 @@
 """Materialize stages from the command line, as runs that Dagster's UI shows like its own."""
 
 import signal
+import sys
 import tempfile
 import threading
 from collections.abc import Collection, Iterator
@@ -12,8 +13,9 @@ import dagster as dg
 from tubergrade.core.errors import TubergradeError
 from tubergrade.pipelines.assets import FROM_SHELL
 from tubergrade.pipelines.build import build_definitions
-from tubergrade.pipelines.jobs import close_killed_runs, group_into_runs
+from tubergrade.pipelines.jobs import group_into_runs
 from tubergrade.pipelines.keys import sync_partitions
+from tubergrade.pipelines.liveness import close_killed_runs
 from tubergrade.pipelines.versions import Versions
 from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.step import Stage
@@ -56,6 +58,9 @@ def materialize(pipeline: Pipeline, wanted: Collection[Stage], stale: Collection
 @contextmanager
 def _interrupted_alone() -> Iterator[None]:
     """Ctrl-C spares the processes that start here, since Dagster's log helpers would answer it with tracebacks."""
+    if sys.platform == "win32":
+        yield
+        return
     # They inherit this thread's mask, so another thread takes the signal.
     threading.Thread(target=(over := threading.Event()).wait, daemon=True).start()
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})

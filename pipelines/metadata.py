@@ -11,6 +11,7 @@ from tubergrade.workspace.champion import History, outcome
 from tubergrade.workspace.mlflow.publishing import publish
 from tubergrade.workspace.outputs import MISTAKES, PREVIEW, TABLE
 from tubergrade.workspace.step import Stage
+from tubergrade.workspace.summaries import CompareSummary
 from tubergrade.workspace.workspace import Workspace
 
 
@@ -36,7 +37,9 @@ def _champion(workspace: Workspace) -> tuple[Path, dict[str, Any]]:
     history = History.read(workspace)
     figures: dict[str, Any] = {"version": history.champion}
     if history.current:
-        figures |= history.current.figures | history.current.model_dump(exclude={"figures"})
+        figures |= history.current.figures | history.current.model_dump(exclude={"figures", "candidate"})
+        figures["champion"] = history.current.candidate
+    figures["candidate"] = workspace.read(CompareSummary, "compare").candidate
     figures["outcome"] = dg.MetadataValue.md(outcome(workspace, with_verdict=True))
     return workspace.root / "models" / str(history.champion or ""), figures
 

@@ -25,7 +25,7 @@ class Versions:
     def code(self, stage: Stage) -> str:
         """Hash all that DVC watches but the upstream outputs: the code, the params, and any raw files."""
         if not stage.step.in_dvc:
-            return stage.name
+            return hash_value(self._pipeline.params.promote.model_dump())[:16]
         settings = self._pipeline.settings(stage)
         parts = [self._pipeline.code_version(stage), settings and settings.model_dump(mode="json")]
         if not stage.step.deps:

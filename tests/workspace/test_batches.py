@@ -62,6 +62,27 @@ def test_a_faulty_batch_blocks_training_through_every_door(root):
     assert hashes == {path: hash_file(path) for path in raw.iterdir()}
 
 
+def test_a_failed_add_leaves_nothing_behind_and_a_misnamed_folder_is_refused_by_name(root, tmp_path):
+    def state():
+        return sorted(path.name for path in root.glob("data/raw/*")), (root / "dvc.yaml").read_text()
+
+    before, source = state(), batch(tmp_path / "day2", range(10, 13))
+    assert "at most 200 bytes" in tubergrade(root, "add", source, "--batch", "x" * 253, fails=True)
+    (root / "data/raw/day1").rename(tmp_path / "away")
+    assert "data/raw/day1 is missing" in tubergrade(root, "add", source, fails=True)
+    (tmp_path / "away").rename(root / "data/raw/day1")
+    assert state() == before
+
+    (root / "data/raw/day 4").mkdir()
+    assert "data/raw/day 4 is left out" in tubergrade(root, "run", fails=True)
+    assert "Added data/raw/day2" in tubergrade(root, "add", source)
+
+
+def test_init_says_when_it_nests_a_repository(root, tmp_path):
+    assert f"inside {root}" in tubergrade(root, "init", "inner")
+    assert "inside" not in tubergrade(tmp_path, "init", "apart")
+
+
 def test_params_edited_during_a_step_record_nothing(root, monkeypatch):
     from tubergrade.workspace.workspace import Workspace
 

@@ -68,7 +68,9 @@ def test_a_better_model_is_promoted_and_a_worse_one_is_not(workspace, s3, sample
     first, ledger = call(workspace, "git", "rev-parse", "HEAD").strip(), (workspace / "splits.csv").read_text()
     (port,) = free_ports(1)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"http://127.0.0.1:{port}")
+    monkeypatch.setenv("MLFLOW_S3_ENDPOINT_URL", s3)
     client, server = MlflowClient(uri), ["mlflow", "server", "--port", port, "--workers", 1]
+    server += ["--no-serve-artifacts", "--default-artifact-root", "s3://potatoes/mlflow"]
     quiet = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_TRACKING_URI": ""}
 
     with running(tmp_path, *server, port=port, **quiet):

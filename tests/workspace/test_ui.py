@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from contextlib import contextmanager, suppress
 
 import dagster as dg
 import psutil
@@ -22,8 +23,8 @@ from tubergrade.workspace.workspace import Workspace
 STALE = "{ assetNodes { assetKey { path } isPartitioned staleStatus } }"
 
 
-@pytest.fixture
-def served(workspace):
+@contextmanager
+def serving(workspace):
     ports = list(map(str, free_ports(2)))
     command = ["tubergrade", "ui", "--dagster-port", ports[0], "--mlflow-port", ports[1]]
     with subprocess.Popen(command, cwd=workspace, env=tools_environment(), stdout=subprocess.PIPE, text=True) as ui:
@@ -33,22 +34,42 @@ def served(workspace):
             stop(ui)
 
 
+@pytest.fixture
+def served(workspace):
+    with serving(workspace) as servers:
+        yield servers
+
+
 @pytest.mark.slow
-def test_a_dropped_batch_is_trained_on_and_judged_by_the_daemon(workspace, served):
+def test_a_dropped_batch_is_trained_on_and_judged_by_the_daemon_even_after_a_kill(workspace):
     edit_params(workspace / "params.yaml", {f"train_{kind}.small.epochs": 1 for kind in ("detector", "segmenter")})
     write_sample(dark := workspace.with_name("dark"), 30, seed=3, size=(320, 240))
     for photo in (dark / "images").iterdir():
         write_image(photo, read_rgb(photo) // 8)
     dark.rename(workspace / "data/raw/dark")
+    (workspace / "data/raw/day 4").mkdir()
     opened = Workspace(workspace)
-    eventually(lambda: History.read(opened).gate.against, 400)
+    with serving(workspace) as (ui, _, _):
+        eventually((opened.scratch / "staging" / "train_detector@small").exists, 400)
+        for process in [psutil.Process(ui.pid), *psutil.Process(ui.pid).children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+    with serving(workspace), instance_of(opened) as instance:
+        gate = dg.AssetCheckKey(dg.AssetKey("promote"), "passed_the_gate")
+
+        def rejection():
+            latest = instance.get_latest_asset_check_evaluation_record(gate).evaluation
+            return latest and not latest.passed and latest.description
+
+        assert "was rejected" in eventually(rejection, 400)
     assert History.read(opened).gate.objections
     assert History.read(opened).champion == 1
     with instance_of(opened) as instance:
         checks = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(dg.AssetKey("audit"), "drift"))
         assert not checks.evaluation.passed and "dark has a brightness" in checks.evaluation.description
         started = instance.get_runs(dg.RunsFilter(tags={"dagster/sensor_name": "new_data"}))
-        assert [run.job_name for run in started] == ["train", "prepare_batch"]
+        assert [run.job_name for run in started] == ["train", "train", "prepare_batch"]
+        assert started[1].status is dg.DagsterRunStatus.FAILURE
 
 
 @pytest.mark.slow
@@ -62,9 +83,9 @@ def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
         return {"/".join(n["assetKey"]["path"]) for n in nodes.get("assetNodes", []) if n["staleStatus"] == "STALE"}
 
     edit_params(workspace / "params.yaml", {"train_segmenter.small.epochs": 1})
-    eventually(lambda: "train_segmenter/small" in unsynced())
-    assert "train_detector/small" not in unsynced()
-    page.goto(f"{dagster}/assets/train_segmenter/small")
+    eventually(lambda: "train_segmenter_small" in unsynced())
+    assert "train_detector_small" not in unsynced()
+    page.goto(f"{dagster}/assets/train_segmenter_small")
     page.get_by_text("Materialize", exact=True).click(timeout=60_000)
     expect(page.get_by_text("Launched run")).to_be_visible(timeout=60_000)
     eventually(lambda: "train_segmenter@small" not in behind(workspace))
@@ -72,7 +93,7 @@ def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
     # What a shell builds, Dagster records by itself.
     call(workspace, "dvc", "--wait-for-lock", "repro", "evaluate_segmenter@small")
     eventually(lambda: "evaluate_segmenter@small" not in behind(workspace))
-    page.goto(f"{dagster}/assets/evaluate_segmenter/small")
+    page.goto(f"{dagster}/assets/evaluate_segmenter_small")
     expect(page.get_by_text("test_defect_IoU").first).to_be_visible(timeout=60_000)
 
     both = runs(workspace, "tubergrade-segmenters")
@@ -81,6 +102,9 @@ def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
     page.goto(f"{mlflow}/#/compare-runs?runs={json.dumps(ids)}&experiments={json.dumps([experiment])}")
     expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible(timeout=60_000)
     expect(page.get_by_role("rowheader", name="test_set")).to_be_attached(timeout=60_000)
+
+    page.goto(f"{dagster}/asset-groups")
+    expect(page.get_by_text("export_detector_small").first).to_be_visible(timeout=60_000)
 
     ui.terminate()
     assert ui.wait(30) == 0

@@ -10,6 +10,7 @@ from dataclasses import replace
 import dagster as dg
 import psutil
 import pytest
+from builders import BOX, photo, voc, write
 from commands import call, run_here, stages_run, tubergrade
 from servers import eventually
 
@@ -22,6 +23,8 @@ from tubergrade.pipelines import sensors
 from tubergrade.pipelines.build import build_definitions
 from tubergrade.pipelines.launch import instance_of
 from tubergrade.synthetic.sample import write_sample
+from tubergrade.training import checkpoints
+from tubergrade.workspace.create import create
 from tubergrade.workspace.dvc.repository import tools_environment
 from tubergrade.workspace.params import edit_params
 from tubergrade.workspace.pipeline import Pipeline
@@ -49,6 +52,41 @@ def test_the_sensor_waits_for_a_batch_to_settle_then_prepares_it_then_trains(wor
         next((workspace / "data/raw/day2/images").iterdir()).touch()
         assert [tick() for _ in range(4)] == [[], [], [("train", None)], []]
     assert own.summary("convert", "day2")["photos"] == 40 and (workspace / "data/raw/day2.dvc").exists()
+
+
+def test_the_sensor_trains_on_no_failed_batch_and_tries_it_again_once_it_is_mended(tmp_path, monkeypatch):
+    monkeypatch.setattr(sensors, "SETTLE_SECONDS", 0)
+    opened = create(tmp_path, "quick")
+    edit_params(tmp_path / "params.yaml", {"convert.classes": ["health"]})
+    write(tmp_path / "data/raw/day1", {"a.jpg": photo(), "a.xml": voc(("Healthy", BOX))})
+    (tmp_path / "data/raw/day 4").mkdir()
+    definitions = build_definitions(Pipeline.synced(opened))
+    with instance_of(opened) as instance:
+        context = dg.build_sensor_context(instance_ref=instance.get_ref(), definitions=definitions)
+
+        def ticks():
+            """What was started, with whether it ended well, and the last reason to start nothing."""
+            started = []
+            for _ in range(5):
+                result = definitions.resolve_sensor_def("new_data").evaluate_tick(context)
+                for request in result.run_requests:
+                    options = {"instance": instance, "partition_key": request.partition_key, "raise_on_error": False}
+                    job = definitions.resolve_job_def(request.job_name)
+                    started.append("train" if job.name == "train" else job.execute_in_process(**options).success)
+            return started, result.skip_message
+
+        started, reason = ticks()
+        assert started and not any(started) and "data/raw/day 4 is left out" in reason
+        edit_params(tmp_path / "params.yaml", {"convert.aliases.healthy": "health"})
+        assert ticks()[0] == [True, "train"]
+
+
+def test_a_long_epoch_gives_signs_of_life(tmp_path, monkeypatch, capsys):
+    progress = checkpoints.Progress(tmp_path / "none.pt", 3, {})
+    progress.end_step(50)
+    monkeypatch.setattr(checkpoints, "_LONGEST_SILENCE", 0)
+    progress.end_step(50)
+    assert capsys.readouterr().err == "    step 2/50 of epoch 1\n"
 
 
 def test_only_new_photos_are_worked_on_and_the_outputs_are_the_same(tmp_path, monkeypatch):

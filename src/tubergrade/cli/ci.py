@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tubergrade.cli import pipeline
 from tubergrade.workspace.champion import History, outcome
-from tubergrade.workspace.dvc.repository import AUTHOR, git, transfer
+from tubergrade.workspace.dvc.remotes import has_remote, pull_data, push_commit, push_data
+from tubergrade.workspace.dvc.repository import author_of, git
 from tubergrade.workspace.outputs import CHAMPION, LEDGER, TABLE
 from tubergrade.workspace.params import PARAMS
 from tubergrade.workspace.workspace import Workspace
@@ -17,7 +18,9 @@ _RECORDS = ("dvc.lock", "dvc.yaml", "code.yaml", PARAMS, LEDGER, CHAMPION, "data
 def ci(place: Path, push: bool, from_champion: bool) -> int:
     workspace = Workspace.find(place)
     with workspace.locked():
-        if not transfer(workspace, "pull"):
+        if shared := has_remote(workspace):
+            pull_data(workspace)
+        else:
             print("There is no default DVC remote, so the data and the models stay here", file=sys.stderr)
         before = History.read(workspace)
         pipeline.run(place, from_champion=from_champion)
@@ -33,10 +36,11 @@ def ci(place: Path, push: bool, from_champion: bool) -> int:
                 variants = (workspace.folder("compare") / TABLE).read_text("utf-8")
                 file.write(f"# {title}\n\n{outcome(workspace, judged)}\n\n{variants}")
         # The data go first, so that no commit ever points to nothing.
-        transfer(workspace, "push")
+        if shared:
+            push_data(workspace)
         _commit(workspace.root, f"{title}: the candidate was rejected" if rejected else title)
     if push:
-        git(workspace.root, "push", "origin", "HEAD")
+        push_commit(workspace.root)
     return pipeline.REJECTED if rejected else 0
 
 
@@ -44,6 +48,5 @@ def _commit(root: Path, message: str) -> None:
     paths = [name for name in _RECORDS if (root / name).exists()]
     git(root, "add", "--", *paths)
     if git(root, "diff", "--cached", "--name-only", "--", *paths):
-        named = git(root, "config", "--default=", "user.email")
-        git(root, *(() if named else AUTHOR), "commit", f"--message={message}", "--", *paths)
+        git(root, *author_of(root), "commit", f"--message={message}", "--", *paths)
         print(f"Committed: {message}")

@@ -10,7 +10,7 @@ from tubergrade.core.errors import TubergradeError
 from tubergrade.workspace import adding
 from tubergrade.workspace.champion import History, champion_folder, choose, outcome
 from tubergrade.workspace.checks import failures, require_checks
-from tubergrade.workspace.create import create
+from tubergrade.workspace.create import create, repository_around
 from tubergrade.workspace.dvc.repository import restore_models
 from tubergrade.workspace.graph import Graph
 from tubergrade.workspace.mlflow.publishing import publish
@@ -26,7 +26,10 @@ REJECTED = 3  # as an exit status; 1 is a failure, and 2 a wrong argument
 
 
 def init(place: Path, folder: Path, profile: str) -> None:
+    outer = repository_around(folder)
     root = create(folder, profile).root
+    if outer:
+        print(f"Note: this is a git repository of its own, inside {outer}. Ignore it there, or make it a submodule.")
     print(f"Made {root} with the {profile} profile. Next: tubergrade -C {shlex.quote(str(folder))} add PHOTOS")
 
 
@@ -64,6 +67,8 @@ def run(place: Path, step: str | None = None, changes: Sequence[str] = (), from_
 def bring_up_to_date(pipeline: Pipeline, stages: Collection[Stage], from_champion: bool = False) -> bool:
     """Build these stages and all that they need, with the lock in hand. Returns whether any was stale."""
     workspace, wanted = pipeline.workspace, pipeline.graph.upstream(stages)
+    if misnamed := workspace.misnamed_batches():
+        raise TubergradeError(f"{' '.join(misnamed)} Rename it, or move it away")
     if not workspace.batches():
         raise TubergradeError("there are no photos yet; add some with `tubergrade add FOLDER`")
     if adding.take_in(workspace):
@@ -94,7 +99,7 @@ def status(place: Path) -> None:
     for stage in pipeline.graph.stages:
         state = f"stale: {stale[stage]}" if stage in stale else next(failures(workspace, stage), "up to date")
         print(f"{stage!s:{width}}  {state}")
-    print()
+    print("", *workspace.misnamed_batches(), sep="\n")
     print(outcome(workspace) if workspace.batches() else "There are no photos yet: `tubergrade add FOLDER`.")
 
 

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from tubergrade.models.precision import memory_format
+
 RESNET, VGG = "resnet50.a1_in1k", "vgg16.tv_in1k"  # timm's names, with their weights
 
 
@@ -24,8 +26,9 @@ def separable(source: int, width: int, kernel: int = 3) -> nn.Sequential:
 
 
 def as_input(rgb: Tensor) -> Tensor:
-    """From uint8 (B, H, W, 3) to what the networks take, still channels-last in memory."""
-    return rgb.permute(0, 3, 1, 2).float() / 255
+    """From uint8 (B, H, W, 3) to what the networks take, still channels-last in memory where that is safe."""
+    scaled = rgb.permute(0, 3, 1, 2).float() / 255
+    return scaled.contiguous(memory_format=memory_format(rgb.device))
 
 
 class Standardise(nn.Module):

@@ -4,6 +4,7 @@ import math
 import os
 import random
 import sys
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from torch import nn
 from tubergrade.core.errors import TubergradeError
 
 Curve = list[dict[str, float]]  # one row an epoch
+_LONGEST_SILENCE = 30  # seconds
 
 
 class Progress:
@@ -23,6 +25,7 @@ class Progress:
         """`parts` have a `state_dict`. If the checkpoint is there, they are set back to it."""
         self._file, self._epochs, self._parts = checkpoint, epochs, parts
         self._state: dict[str, Any] = _read(checkpoint) if checkpoint.exists() else {"curve": [], "merit": -1}
+        self._steps, self._last_report = 0, time.monotonic()
         if self.done:
             print(f"  going on after epoch {self.done}", file=sys.stderr)
             for name, part in parts.items():
@@ -36,6 +39,12 @@ class Progress:
     def done(self) -> int:
         return len(self._state["curve"])
 
+    def end_step(self, steps_an_epoch: int) -> None:
+        """Give a sign of life now and then, in whole lines that suit a log."""
+        self._steps += 1
+        if time.monotonic() - self._last_report >= _LONGEST_SILENCE:
+            self._report(f"    step {self._steps}/{steps_an_epoch} of epoch {self.done + 1}")
+
     def end_epoch(self, figures: dict[str, float], merit: float, network: nn.Module) -> None:
         state = self._state
         state["curve"].append({"epoch": self.done + 1, **figures})
@@ -48,7 +57,12 @@ class Progress:
             torch.save(state, file)
         partial.replace(self._file)
         shown = "  ".join(f"{name} {value:.4g}" for name, value in figures.items())
-        print(f"  epoch {self.done}/{self._epochs}  {shown}", file=sys.stderr)
+        self._report(f"  epoch {self.done}/{self._epochs}  {shown}")
+        self._steps = 0
+
+    def _report(self, line: str) -> None:
+        print(line, file=sys.stderr)
+        self._last_report = time.monotonic()
 
 
 def finish(checkpoint: Path, weights: Path) -> tuple[Curve, int]:

@@ -54,11 +54,12 @@ def train(
         losses = []
         for rgb, target in _batches([samples["train"][i] for i in order], classes, recipe, rng):
             with mixed_precision(device):
-                logits = network(rgb.to(device))
+                logits = network(as_input(rgb.to(device)))
             loss = _loss(logits.float(), target.to(device))
             descend(loss, schedule)
             losses.append(loss.item())
             require_finite(losses[-1], epoch)
+            progress.end_step(steps)
         figures = _validate(network, _batches(samples["val"], classes, recipe, None), device)
         progress.end_epoch({"train_loss": float(np.mean(losses)), **figures}, math.exp(-figures["val_loss"]), network)
 
@@ -82,7 +83,7 @@ def _batches(
         else:
             crops = each(partial(plain_crop, side=recipe.image_size), batch)
         target = torch.tensor([classes.index(close.tubers[0].label) for close in batch])
-        yield as_input(torch.from_numpy(np.stack(list(crops)))), target
+        yield torch.from_numpy(np.stack(list(crops))), target
 
 
 @torch.no_grad()
@@ -91,7 +92,7 @@ def _validate(network: nn.Module, batches: Iterator[tuple[Tensor, Tensor]], devi
     losses, hits = [], []
     for rgb, target in batches:
         with mixed_precision(device):
-            logits = network(rgb.to(device)).float().cpu()
+            logits = network(as_input(rgb.to(device))).float().cpu()
         losses += F.cross_entropy(logits, target, reduction="none").tolist()
         hits += (logits.argmax(1) == target).tolist()
     return {"val_loss": float(np.mean(losses)), "val_accuracy": float(np.mean(hits))}

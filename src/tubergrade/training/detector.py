@@ -195,6 +195,10 @@ class _Trainer(DetectionTrainer):
             batch |= {"img": batch["img"].mT, "bboxes": batch["bboxes"][:, [1, 0, 3, 2]]}
         return super().preprocess_batch(batch)
 
+    def optimizer_step(self) -> None:
+        super().optimizer_step()
+        self._progress.end_step(len(self.train_loader))
+
     def _model_train(self) -> None:
         # Average about the last fifth of the steps; Ultralytics' ramp averages next to none of a short run.
         self.ema.decay = lambda steps: min(0.9999, steps / (steps + 5))

@@ -1,9 +1,12 @@
 """Choose the device to train on, and move a network there."""
 
+import sys
+
 import torch
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.parallel import cores
+from tubergrade.models.precision import memory_format
 from tubergrade.training.cpu_tuning import avoid_bad_kernels, keep_freed_memory
 
 
@@ -14,6 +17,8 @@ def pick_device(wanted: str) -> torch.device:
     if not available[wanted]:
         raise TubergradeError(f"params.yaml asks for device '{wanted}', which this machine lacks; set device: auto")
     torch.set_num_threads(cores())
+    name = torch.cuda.get_device_name() if wanted == "cuda" else wanted
+    print(f"  training on {name}", file=sys.stderr)
     return torch.device(wanted)
 
 
@@ -21,4 +26,4 @@ def prepare[Network: torch.nn.Module](network: Network, device: torch.device) ->
     if device.type == "cpu":
         keep_freed_memory()
         avoid_bad_kernels(network)
-    return network.to(device).to(memory_format=torch.channels_last)
+    return network.to(device).to(memory_format=memory_format(device))

@@ -47,8 +47,8 @@ def train(
     # A last batch of one could not be normalised after global pooling.
     per_epoch -= per_epoch > 1 and per_epoch % recipe.batch_size == 1
     optimizer = optimizer_for(network, recipe)
-    steps = recipe.epochs * math.ceil(per_epoch / recipe.batch_size)
-    schedule = cosine_schedule(optimizer, steps)
+    steps = math.ceil(per_epoch / recipe.batch_size)
+    schedule = cosine_schedule(optimizer, recipe.epochs * steps)
 
     progress = Progress(checkpoint, recipe.epochs, {"network": network, "optimizer": optimizer, "schedule": schedule})
     for epoch in range(progress.done + 1, recipe.epochs + 1):
@@ -62,6 +62,7 @@ def train(
             descend(loss, schedule)
             losses.append(loss.item())
             require_finite(losses[-1], epoch)
+            progress.end_step(steps)
         figures = _validate(network, _batches(checked, recipe, device, None))
         merit = sum(figures.get(name, 0) for name in _MERITS)
         progress.end_epoch({"train_loss": float(np.mean(losses)), **figures}, merit, network)

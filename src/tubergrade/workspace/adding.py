@@ -2,6 +2,8 @@
 
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tubergrade.core.errors import TubergradeError
@@ -9,7 +11,7 @@ from tubergrade.workspace.dvc.repository import track
 from tubergrade.workspace.params import PARAMS, edit_params
 from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.rules import complete_table, table_lines
-from tubergrade.workspace.workspace import Workspace, require_batch_name
+from tubergrade.workspace.workspace import Workspace, fault_of_batch_name
 
 
 def add(workspace: Workspace, source: Path, batch: str | None = None, encoding: str | None = None) -> str:
@@ -18,7 +20,8 @@ def add(workspace: Workspace, source: Path, batch: str | None = None, encoding: 
 
     source = source.resolve()
     batch = batch or re.sub(r"[^\w-]+", "-", source.stem if source.is_file() else source.name).strip("-")
-    require_batch_name(batch)
+    if fault := fault_of_batch_name(batch):
+        raise TubergradeError(f"{fault} with --batch")
     with workspace.locked():
         Pipeline(workspace)
         if batch.casefold() in map(str.casefold, workspace.batches()):
@@ -27,24 +30,38 @@ def add(workspace: Workspace, source: Path, batch: str | None = None, encoding: 
             )
         if workspace.root.is_relative_to(source):
             raise TubergradeError(f"{source} holds the workspace itself; name the folder of photos")
-        staging = workspace.scratch / "staging" / "add"
-        shutil.rmtree(staging, ignore_errors=True)
-        try:
+        with _undone_on_failure(workspace, batch) as staging:
             copy_source(source, staging, encoding)
             if encoding:
-                known = {
-                    name: told.model_dump(exclude_unset=True)
-                    for name, told in workspace.params().convert.batches.items()
-                }
-                edit_params(workspace.root / PARAMS, {"convert.batches": known | {batch: {"encoding": encoding}}})
+                _note_encoding(workspace, batch, encoding)
             workspace.folder("raw").mkdir(parents=True, exist_ok=True)
             staging.rename(workspace.folder("raw", batch))
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
-        Pipeline.synced(workspace)
-        if take_in(workspace, upgrade=True):
             Pipeline.synced(workspace)
+            if take_in(workspace, upgrade=True):
+                Pipeline.synced(workspace)
     return batch
+
+
+@contextmanager
+def _undone_on_failure(workspace: Workspace, batch: str) -> Iterator[Path]:
+    """Yields a folder to copy into. A half-added batch would make every later command fail."""
+    staging, params = workspace.scratch / "staging" / "add", (workspace.root / PARAMS).read_bytes()
+    shutil.rmtree(staging, ignore_errors=True)
+    try:
+        yield staging
+    except BaseException:
+        for folder in (staging, workspace.folder("raw", batch)):
+            shutil.rmtree(folder, ignore_errors=True)
+        (workspace.folder("raw") / f"{batch}.dvc").unlink(missing_ok=True)
+        if (workspace.root / PARAMS).read_bytes() != params:
+            (workspace.root / PARAMS).write_bytes(params)
+        Pipeline.synced(workspace)
+        raise
+
+
+def _note_encoding(workspace: Workspace, batch: str, encoding: str) -> None:
+    known = {name: told.model_dump(exclude_unset=True) for name, told in workspace.params().convert.batches.items()}
+    edit_params(workspace.root / PARAMS, {"convert.batches": known | {batch: {"encoding": encoding}}})
 
 
 def take_in(workspace: Workspace, upgrade: bool = False) -> bool:

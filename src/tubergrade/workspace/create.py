@@ -42,6 +42,13 @@ def create(folder: Path, profile: str) -> Workspace:
     return workspace
 
 
+def repository_around(folder: Path) -> Path | None:
+    """Give the git repository that a new one in this folder would be nested in."""
+    root = folder.resolve()
+    nearest = next((place for place in (root, *root.parents) if (place / ".git").exists()), None)
+    return None if nearest == root else nearest
+
+
 def template_files(profile: str) -> dict[str, str]:
     source = _TEMPLATES / "workspace"
     # Stored without the dot, so that they do not act on this package's own folder.

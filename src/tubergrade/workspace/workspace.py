@@ -17,7 +17,8 @@ from tubergrade.workspace.dvc.recovery import dvc_at_work, repair
 from tubergrade.workspace.outputs import Outputs
 from tubergrade.workspace.params import PARAMS, Params, read_params
 
-BATCH_NAME = re.compile(r"\w[\w.-]*(?<!\.dvc)")
+_BATCH_NAME = re.compile(r"\w[\w.-]*(?<!\.dvc)")
+_LONGEST_NAME = 200  # bytes: longer file names are made from it, and most disks allow 255
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,17 @@ class Workspace(Outputs):
         return read_params(self.root / PARAMS)
 
     def batches(self) -> list[str]:
-        """The folders under data/raw, and those that DVC has yet to pull."""
+        """The folders under data/raw, and those that DVC has yet to pull. A misnamed folder is no batch."""
+        return [name for name in self._raw_names() if not fault_of_batch_name(name)]
+
+    def misnamed_batches(self) -> list[str]:
+        """Say of each folder under data/raw that is no batch why not."""
+        faults = {name: fault_of_batch_name(name) for name in self._raw_names()}
+        return [f"data/raw/{name} is left out: {fault}." for name, fault in faults.items() if fault]
+
+    def _raw_names(self) -> list[str]:
         entries = [path for path in self.folder("raw").glob("[!.]*") if path.is_dir() or path.suffix == ".dvc"]
-        names = sorted({path.name if path.is_dir() else path.stem for path in entries})
-        for name in names:
-            require_batch_name(name)
-        return names
+        return sorted({path.name if path.is_dir() else path.stem for path in entries})
 
     def raw_state(self, batch: str = "") -> str:
         """Changes whenever a batch's file does, without reading any. DVC's pointers beside the batches do not count."""
@@ -86,6 +92,9 @@ class Workspace(Outputs):
             yield
 
 
-def require_batch_name(name: str) -> None:
-    if not BATCH_NAME.fullmatch(name):
-        raise TubergradeError(f"'{name}' cannot name a batch under data/raw; use letters, digits, dots, - and _")
+def fault_of_batch_name(name: str) -> str | None:
+    if not _BATCH_NAME.fullmatch(name):
+        return f"'{name}' cannot name a batch; use letters, digits, dots, - and _"
+    if len(name.encode()) > _LONGEST_NAME:
+        return f"a batch's name may have at most {_LONGEST_NAME} bytes; choose a shorter one"
+    return None

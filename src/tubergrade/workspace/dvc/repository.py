@@ -1,7 +1,6 @@
 """What tubergrade asks of git and DVC: what is stale, to track a folder, and to bring one stage up to date."""
 
 import logging
-import math
 import os
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import psutil
 
@@ -115,24 +114,16 @@ def track(workspace: Workspace, folder: Path) -> None:
         repo.add(str(folder.relative_to(workspace.root)))
 
 
-def transfer(workspace: Workspace, way: Literal["pull", "push"]) -> bool:
-    """Whether there is a default remote. A pull leaves out what was never pushed, which is then built again."""
-    with repository(workspace.root) as repo:
-        if not (remote := repo.config["core"].get("remote")):
-            return False
-        try:
-            repo.pull(allow_missing=True) if way == "pull" else repo.push()
-        # Each kind of remote has errors of its own.
-        except Exception as error:
-            raise TubergradeError(f"DVC cannot {way} with the remote '{remote}': {error}") from error
-    return True
-
-
 def git(root: Path, *arguments: str) -> str:
     result = subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True)
     if result.returncode:
         raise TubergradeError(f"git failed in {root}: {result.stderr.strip()}")
     return result.stdout.strip()
+
+
+def author_of(root: Path) -> tuple[str, ...]:
+    """Give git's options for a commit, which name tubergrade where no person is configured."""
+    return () if git(root, "config", "--default=", "user.email") else AUTHOR
 
 
 def commit_of(root: Path) -> tuple[str, bool]:
@@ -168,7 +159,10 @@ def run_to_end(command: list[str], **options: Any) -> int:
     with subprocess.Popen(command, **options) as process:
         try:
             # With a timeout it polls, and so notices a Ctrl-C that another thread took.
-            return process.wait(math.inf)
+            while process.poll() is None:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(1)
+            return process.returncode
         finally:
             stop(process)
 

@@ -12,13 +12,13 @@ from mlflow.types import ColSpec, Schema
 
 from tubergrade.grading.columns import columns_of
 from tubergrade.grading.grader import Grader
+from tubergrade.workspace.mlflow.runs import as_note
 from tubergrade.workspace.mlflow.store import Store
 
 MODEL, ALIAS = "tubergrade", "champion"
 _PACKAGE = Path(__file__).parents[2]
 # The model carries tubergrade's own code, so a server needs only these.
 _LIBRARIES = ("mlflow", "numpy", "opencv-python-headless", "openvino", "pandas", "pillow", "pillow-heif", "pydantic")
-_DESCRIBED = 5000  # characters, in some databases
 _TYPES = {int: "long", float: "double", str: "string"}
 
 
@@ -44,7 +44,7 @@ def register(store: Store, folder: Path, key: str, tags: Mapping[str, str], desc
             client.log_artifacts(run_id, scratch)
         client.set_terminated(run_id)
         source, tagged = f"runs:/{run_id}/model", {**tags, "tubergrade.key": key}
-        entry = client.create_model_version(MODEL, source, run_id, tagged, description=description[:_DESCRIBED])
+        entry = client.create_model_version(MODEL, source, run_id, tagged, description=as_note(description))
     client.set_registered_model_alias(MODEL, ALIAS, entry.version)
     return f"{store.url}/#/models/{MODEL}/versions/{entry.version}"
 

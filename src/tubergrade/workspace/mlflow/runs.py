@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
     from tubergrade.workspace.mlflow.store import Store
 
-NOTE, NOTE_LENGTH = "mlflow.note.content", 5000  # characters, in some databases
+NOTE = "mlflow.note.content"
+_NOTE_LENGTH = 5000  # characters, in some databases
+_GOES_ON = "\n\n*The rest is among the artifacts.*"
 Metric = tuple[str, float, int]  # its name, its value and its step
 _AUDIT = "audit.html"
 
@@ -67,9 +69,16 @@ def publish_comparison(store: Store, outputs: Outputs, stage: Stage) -> str:
         folder = outputs.folder(stage.name)
         metrics = [(key, value, 0) for key, value in packhouse_figures(chosen.model_dump()).items()]
         tags = {**chosen.variants, "candidate": chosen.candidate, "dataset": chosen.dataset}
-        tags[NOTE] = (folder / TABLE).read_text("utf-8")[:NOTE_LENGTH]
+        tags[NOTE] = as_note((folder / TABLE).read_text("utf-8"))
         store.log(run, {}, metrics, files_in(folder), commit_tags(outputs) | tags)
     return store.link(run)
+
+
+def as_note(markdown: str) -> str:
+    """Cut a text that is too long for MLflow at the end of a line, and say so."""
+    if len(markdown) <= _NOTE_LENGTH:
+        return markdown
+    return markdown[: _NOTE_LENGTH - len(_GOES_ON)].rpartition("\n")[0] + _GOES_ON
 
 
 def files_in(folder: Path) -> list[Path]:

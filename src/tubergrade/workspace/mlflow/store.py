@@ -17,9 +17,19 @@ from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 from requests import RequestException
 
+from tubergrade.core.files import hash_value
 from tubergrade.workspace.mlflow.address import pages_url
 
 _KIND = {"mlflow.experimentKind": "custom_model_development"}  # else its UI opens on generative AI
+# What to install for a module that a kind of store needs.
+_PACKAGES = {
+    "boto3": "'tubergrade[s3]'",
+    "botocore": "'tubergrade[s3]'",
+    "psycopg2": "psycopg2-binary",
+    "psycopg": "'psycopg[binary]'",
+}
+_LONGEST_NAME = 245
+_SIGNS = str.maketrans({"<": " under ", ">": " over ", "≤": " up to ", "≥": " from ", "+": " plus ", "%": " pct"})
 
 # It announces each step of making its tables.
 for _library in ("mlflow", "alembic"):
@@ -62,11 +72,7 @@ class Store:
     ) -> None:
         """The tags come last, so that they can mark the rest as done."""
         run_id, now = run.info.run_id, time.time_ns() // 10**6
-        # MLflow allows few signs in a metric's name, and a class may have any.
-        entries = [
-            Metric(re.sub(r"[^\w/ -]|(?<![^/])/|/$", "_", name)[:250], value, now, step)
-            for name, value, step in metrics
-        ]
+        entries = [Metric(metric_name(name), value, now, step) for name, value, step in metrics]
         self.client.log_batch(run_id, entries, [Param(key, str(value)) for key, value in params.items()])
         for path in files:
             self.client.log_artifact(run_id, str(path))
@@ -96,6 +102,12 @@ class Store:
                         database.execute(update, (old, new, experiment.experiment_id))
 
 
+def metric_name(name: str) -> str:
+    """MLflow allows few signs in a name, and a class may have any. A hash keeps apart two names that lose theirs."""
+    allowed = re.sub(r"[^\w/ -]|(?<![^/])/|/$", "_", name.translate(_SIGNS))[:_LONGEST_NAME]
+    return name if allowed == name else f"{allowed} {hash_value(name)[:4]}"
+
+
 @contextmanager
 def reaching(root: Path) -> Iterator[Callable[[], Store]]:
     """Yields what opens the store. If MLflow fails, the block ends with a warning, so that no training is lost."""
@@ -104,3 +116,6 @@ def reaching(root: Path) -> Iterator[Callable[[], Store]]:
     except (MlflowException, RequestException) as error:
         cause = re.sub(r"//[^/\s]*@", "//", str(error))[:200]
         print(f"MLflow is behind ({cause}); the next `tubergrade run` catches up", file=sys.stderr)
+    except ModuleNotFoundError as error:
+        package = _PACKAGES.get(str(error.name), error.name)
+        print(f"MLflow is behind, since its store needs more: `pip install {package}`, and run again", file=sys.stderr)

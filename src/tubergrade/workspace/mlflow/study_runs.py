@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from tubergrade.core.files import hash_value
 from tubergrade.studies.settings import trainings_of
-from tubergrade.workspace.mlflow.runs import NOTE, NOTE_LENGTH, commit_tags, curve_metrics, files_in, score_metrics
+from tubergrade.workspace.mlflow.runs import NOTE, as_note, commit_tags, curve_metrics, files_in, score_metrics
 from tubergrade.workspace.outputs import TABLE
 from tubergrade.workspace.step import Stage
 from tubergrade.workspace.summaries import StudySummary
@@ -46,6 +46,6 @@ def publish_study(store: Store, workspace: Workspace, stage: Stage) -> str:
         note = (folder / TABLE).read_text("utf-8")
         if run_ids:
             note = f"[Compare the runs]({comparison})\n\n{note}"
-        marks = {NOTE: note[:NOTE_LENGTH].rpartition("\n")[0], _DONE: "true"}
+        marks = {NOTE: as_note(note), _DONE: "true"}
         store.log(parent, settings.model_dump(), [], files_in(folder), tags | marks)
     return f"{store.url}/{comparison}" if run_ids else store.link(parent)

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 from ultralytics.nn.tasks import BaseModel, DetectionModel
 from ultralytics.utils.loss import v8DetectionLoss
@@ -14,7 +13,7 @@ from tubergrade.models.detection.settings import TIMM_DETECTOR, TWO_STAGE, Detec
 from tubergrade.models.detection.ultralytics_adapter.blocks import merge_branches
 from tubergrade.models.detection.ultralytics_adapter.losses import BoxLoss, head_loss
 from tubergrade.models.layers import as_input
-from tubergrade.models.precision import mixed_precision
+from tubergrade.models.precision import memory_format, mixed_precision
 from tubergrade.models.registry import builder_of
 
 
@@ -52,8 +51,9 @@ class DetectorNetwork(DetectionModel):
 
     def loss(self, batch: dict[str, Any], preds: Any = None) -> Any:
         if preds is None:
-            with mixed_precision(batch["img"].device):
-                preds = self.forward(batch["img"].contiguous(memory_format=torch.channels_last))
+            rgb = batch["img"]
+            with mixed_precision(rgb.device):
+                preds = self.forward(rgb.contiguous(memory_format=memory_format(rgb.device)))
         # Box corners need more digits than bfloat16 has.
         return super().loss(batch, _in_float32(preds))
 
