@@ -1,11 +1,14 @@
 """A detector that finds without classing, and classes each tuber from its own crop."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from commands import records, stages_run, tubergrade
 
 from tubergrade import Grader
-from tubergrade.core.geometry import iou
+from tubergrade.core.geometry import fill, iou
+from tubergrade.inference.detector import Detection
 from tubergrade.synthetic.belt import Conveyor
 from tubergrade.synthetic.scene import render_scene
 from tubergrade.workspace.params import edit_params
@@ -43,6 +46,14 @@ def test_it_finds_tubers_far_smaller_than_it_was_shown(workspace, tmp_path):
     assert (overlaps.max(1) > 0.5).mean() > 0.85 and len(found) < 1.2 * len(true)
     labels = [label for scene in scenes for _, label in scene.tubers]
     assert np.mean([found[best].label == label for best, label in zip(overlaps.argmax(1), labels, strict=True)]) > 0.4
+
+    detector, tuber = Grader.load(model).detector, found[0]
+    on_white = np.where(fill(tuber.outline, (0, 0, 1280, 960))[..., None], table, np.uint8(255))
+    close = Detection(tuber.box, 0.9, dict.fromkeys(detector.card.classes, 0.15))
+    first, second = (detector.by_skin_alone(rgb, close, tuber.outline).scores for rgb in (table, on_white))
+    assert first != close.scores and first == pytest.approx(second, abs=0.05)
+    clear = replace(close, scores=close.scores | {"rot": 9})
+    assert detector.by_skin_alone(table, clear, tuber.outline) == clear
 
     Conveyor(6, size=(320, 240)).write(tmp_path / "belt.mp4")
     tubergrade(tmp_path, "grade", "belt.mp4", "--out", "belt", "--model", model)

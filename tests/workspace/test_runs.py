@@ -67,7 +67,7 @@ def test_changing_one_detector_reruns_it_and_what_follows(workspace):
     assert stale(workspace) == follows | {"promote"}
     assert behind(workspace) == {"train_detector@paper", "compare"}
     assert stages_run(call(workspace, "dvc", "repro")) == follows
-    assert not stages_run(call(workspace, *MATERIALIZE, "train_detector/paper*")) & follows
+    assert not stages_run(call(workspace, *MATERIALIZE, "train_detector_paper*")) & follows
     assert not stale(workspace) and not behind(workspace)
     assert sorted(run.data.params["lr"] for run in runs(workspace)) == ["0.001", "0.002", "0.004"]
     # The briefly trained one is worse on validation.

@@ -16,6 +16,7 @@ from tubergrade.evaluation.packhouse import Fraction, packhouse_fractions, true_
 from tubergrade.evaluation.segmentation import Outcome, score_masks
 from tubergrade.grading.grader import GradedTuber, Grader
 from tubergrade.grading.rules import Rules
+from tubergrade.inference.candidates import Candidates
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,17 @@ class ModelScores:
         fractions |= _overlaps(surfaces, truth.defects)
         fractions |= self._recalls(sample, found)
 
-        merged = grader.detector.classed(rgb, candidates.merged())
-        graded = Boxes(merged.boxes, self._class_of[merged.scores.argmax(1)], merged.scores.max(1)).surest_first()
+        graded = self._graded_boxes(grader.detector.classed(rgb, candidates.merged()), tubers)
         labels = np.array([truth.classes.index(tuber.label) for tuber in sample.tubers], int)
         return _Seen((graded, Boxes(sample.boxes, labels, np.ones(len(labels)))), surfaces, fractions)
+
+    def _graded_boxes(self, merged: Candidates, tubers: Sequence[GradedTuber]) -> Boxes:
+        """Give each box one class: that of its record where it has one, which may be from a second look."""
+        classes = merged.scores.argmax(1)
+        for tuber in tubers:
+            classes[iou(tuber.box, merged.boxes).argmax()] = self._grader.classes.index(tuber.label)
+        scores = merged.scores[np.arange(len(merged)), classes]
+        return Boxes(merged.boxes, self._class_of[classes], scores).surest_first()
 
     def _recalls(self, sample: Sample, found: dict[int, GradedTuber]) -> Iterator[tuple[Figure, Fraction]]:
         given = {position: self._class_of[self._grader.classes.index(tuber.label)] for position, tuber in found.items()}

@@ -16,6 +16,7 @@ from tubergrade.grading.model_folder import ModelCard, read_model_card
 from tubergrade.grading.rules import Grade, Rules
 from tubergrade.grading.tuber_grade import Judgement, Observation, grade_tuber, possible_grades
 from tubergrade.inference.detector import Detection, Detector
+from tubergrade.inference.runtime import for_each_tuber
 from tubergrade.inference.segmenter import Outliner, Segmenter, TuberMask
 
 NO_RATIO = "no damage ratio: the model was trained without defect masks"
@@ -123,7 +124,12 @@ class Grader:
     def grade_detections(self, rgb: Array, detections: Sequence[Detection]) -> list[GradedTuber]:
         """Measure and grade tubers that have been found already."""
         masks = self.segmenter.segment_distinct(rgb, [detection.box for detection in detections])
-        return [self._graded(detections[position], mask, size_of(rgb)) for position, mask in masks.items()]
+
+        def graded(position: int) -> GradedTuber:
+            detection = self.detector.by_skin_alone(rgb, detections[position], masks[position].outline)
+            return self._graded(detection, masks[position], size_of(rgb))
+
+        return for_each_tuber(graded, list(masks), self.detector.concurrent)
 
     def warm_up(self, size: Size) -> None:
         """Compile the networks now, rather than on a camera's first frames."""

@@ -62,4 +62,5 @@ class SegmenterCard(Card, frozen=True):
     image_size: int
     margin: float
     regrowths: int = 0  # how often a box may grow, where it cuts the outline off
+    snaps: bool = False  # whether an outline is moved onto the edge in the photo
     defect_threshold: float = 0  # on the logit of defect against sound surface

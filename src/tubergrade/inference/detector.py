@@ -1,14 +1,14 @@
 """An exported detector: from a photo to one box and one class for each tuber."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from tubergrade.core.geometry import Box, bounds, box_crop
+from tubergrade.core.geometry import Box, Outline, bounds, box_crop, fill
 from tubergrade.core.images import Array, Size, fit, size_of
 from tubergrade.inference.candidates import FLOOR, Candidates
 from tubergrade.inference.cards import CLASSIFIER, DetectorCard
@@ -20,6 +20,8 @@ NETWORK = "detector.onnx"
 _STEP = 32  # a network's input comes in multiples of this
 _GREY = (114, 114, 114)  # what training pads with
 _CLASSED_FROM = 0.03  # the lowest score that is worth a pass of the classifier
+_CLEAR_LEAD = 0.5
+_BLANK = np.uint8(128)
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,12 @@ class Detection:
         """The best class's share of all the classes' scores."""
         return max(self.scores.values()) / sum(self.scores.values())
 
+    @property
+    def lead(self) -> float:
+        """By how much the best class's share is more than the next one's."""
+        best, second = sorted([0, *self.scores.values()], reverse=True)[:2]
+        return (best - second) / sum(self.scores.values())
+
 
 @dataclass(frozen=True)
 class CloseLook:
@@ -57,6 +65,14 @@ def network_input(rgb: Array, side: int) -> tuple[Array, Array]:
     return padded, np.tile(np.divide(size_of(rgb), size_of(small)), 2)
 
 
+def _skin_alone(rgb: Array, outline: Outline, margin: float, side: int) -> Array:
+    """Frame a tuber by its outline, on plain grey. Its rim goes too, where the table shows through."""
+    pixels, (x0, y0, x1, y1) = box_crop(rgb, bounds(outline), margin, side)
+    points = (np.reshape(outline, (-1, 2)) - (x0, y0)) * side / (x1 - x0, y1 - y0)
+    inside = cv2.erode(fill(points, (0, 0, side, side)).view(np.uint8), np.ones((3, 3), np.uint8))
+    return np.where(inside[..., None], pixels, _BLANK)
+
+
 class Detector:
     """Finds the tubers in a photo.
 
@@ -69,7 +85,7 @@ class Detector:
         self.folder = folder
         self.card = DetectorCard.read(folder)
         self.network = Network(folder / NETWORK, concurrent)
-        self._concurrent = concurrent
+        self.concurrent = concurrent
         self._known_side: int | None = None
         self.classifier = None
         if self.card.crop_size:
@@ -109,7 +125,18 @@ class Detector:
             doubt = self.card.familiar.doubt(sharpness_of(rgb, box), look.strangeness)
             return Detection(bounds(np.round(box, 1)), float(scores.max()), by_class, doubt)
 
-        return for_each_tuber(detection, range(len(merged)), self._concurrent)
+        return for_each_tuber(detection, range(len(merged)), self.concurrent)
+
+    def by_skin_alone(self, rgb: Array, detection: Detection, outline: Outline) -> Detection:
+        """Class a tuber again with all around its outline blanked, if two classes were close.
+
+        The table and the neighbours sway the scores a little. A clear lead stands, since it may be for a sprout.
+        """
+        if self.classifier is None or not outline or detection.lead >= _CLEAR_LEAD:
+            return detection
+        shares = self.classifier(_skin_alone(rgb, outline, self.card.crop_margin, self.card.crop_size))[:-1]
+        scores = (detection.confidence * shares).tolist()
+        return replace(detection, scores=dict(zip(self.card.classes, scores, strict=True)))
 
     def classed(self, rgb: Array, merged: Candidates) -> Candidates:
         """Share each tuber's score out among the classes, by its own crop, unless it has classes already."""

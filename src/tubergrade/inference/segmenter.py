@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import cv2
@@ -24,6 +24,7 @@ from tubergrade.core.geometry import (
 from tubergrade.core.images import Array, Size, resize_mask, size_of
 from tubergrade.core.samples import FIRST_DEFECT, SOUND
 from tubergrade.inference.cards import SegmenterCard
+from tubergrade.inference.edges import snapped
 from tubergrade.inference.runtime import Network, for_each_tuber
 
 NETWORK = "segmenter.onnx"
@@ -41,7 +42,7 @@ class TuberMask:
     marks: Array
     edge: Array | None = None  # its contour in the window, or None if it has no pixels to speak of
 
-    @property
+    @cached_property
     def outline(self) -> Outline:
         if self.edge is None:
             return ()
@@ -150,6 +151,7 @@ class Segmenter:
             # A tuber is in one piece, and has no holes to see through.
             edge = largest_contour(cv2.resize(planes[0], size) > 0)
             if edge is not None:
+                edge = snapped(crop(rgb, window), edge) if self.card.snaps else edge
                 cv2.fillPoly(marks, [edge], SOUND)
         if self.card.defects:
             self._mark_defects(marks, planes)

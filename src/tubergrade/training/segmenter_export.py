@@ -28,7 +28,11 @@ def export(recipe: SegmenterRecipe, defects: list[str], weights: Path, val: Sequ
     """Write the network and its card into `out`."""
     network = Exportable(load_weights(build(recipe.bare(), len(defects)), weights)).eval()
     write_onnx(network, recipe.image_size, out / NETWORK, any_size=False)
-    card = SegmenterCard(model=recipe.model, defects=defects, image_size=recipe.image_size, margin=MARGIN, regrowths=2)
+    # Without masks it has learnt from mattes, on smaller crops.
+    snaps = not defects
+    card = SegmenterCard(
+        model=recipe.model, defects=defects, image_size=recipe.image_size, margin=MARGIN, regrowths=2, snaps=snaps
+    )
     card.write(out)
 
     segmenter = Segmenter(out, concurrent=True)
