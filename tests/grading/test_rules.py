@@ -8,7 +8,7 @@ from tubergrade.core.errors import TubergradeError
 from tubergrade.grading.class_table import completed, proposed_grade
 from tubergrade.grading.rules import GRADES, Limits, Rules
 from tubergrade.grading.rules_file import read_rules
-from tubergrade.grading.tuber_grade import Observation, grade_tuber, possible_grades
+from tubergrade.grading.tuber_grade import Observation, doubt_of_looks, grade_tuber, possible_grades
 from tubergrade.grading.word_lists import WrittenRules
 
 RULES = Rules(
@@ -146,6 +146,11 @@ def test_a_name_is_proposed_as_foreign_only_if_it_cannot_mean_a_tuber(name, grad
 def test_a_class_for_stones_does_not_teach_a_model_what_is_sound():
     rules = completed(Rules(), ["potato", "stone"], [])
     assert possible_grades(rules, ["potato", "stone"], []) == {"review", "foreign"}
+
+
+def test_a_second_look_cannot_clear_a_tuber_without_a_doubt():
+    assert "it may be green" in doubt_of_looks(RULES, "green", "health")
+    assert doubt_of_looks(RULES, "health", "green") is doubt_of_looks(RULES, "rot", "rot") is None
 
 
 def test_a_rule_for_an_unknown_name_is_refused():

@@ -14,7 +14,7 @@ from tubergrade.core.images import Array, Size, size_of
 from tubergrade.core.samples import SOUND
 from tubergrade.grading.model_folder import ModelCard, read_model_card
 from tubergrade.grading.rules import Grade, Rules
-from tubergrade.grading.tuber_grade import Judgement, Observation, grade_tuber, possible_grades
+from tubergrade.grading.tuber_grade import Judgement, Observation, doubt_of_looks, grade_tuber, possible_grades
 from tubergrade.inference.detector import Detection, Detector
 from tubergrade.inference.runtime import for_each_tuber
 from tubergrade.inference.segmenter import Outliner, Segmenter, TuberMask
@@ -126,8 +126,10 @@ class Grader:
         masks = self.segmenter.segment_distinct(rgb, [detection.box for detection in detections])
 
         def graded(position: int) -> GradedTuber:
-            detection = self.detector.by_skin_alone(rgb, detections[position], masks[position].outline)
-            return self._graded(detection, masks[position], size_of(rgb))
+            first, mask = detections[position], masks[position]
+            second = self.detector.by_skin_alone(rgb, first, mask.outline)
+            doubt = second.doubt or doubt_of_looks(self.card.rules, first.label, second.label)
+            return self._graded(replace(second, doubt=doubt), mask, size_of(rgb))
 
         return for_each_tuber(graded, list(masks), self.detector.concurrent)
 

@@ -76,6 +76,12 @@ def possible_grades(rules: Rules, classes: Sequence[str], defects: Sequence[str]
     return grades
 
 
+def doubt_of_looks(rules: Rules, in_its_crop: str, by_its_skin: str) -> str | None:
+    """Doubt a tuber that had a worse class before all around its outline was blanked, as a sprout would be."""
+    first, second = (BY_SEVERITY.index(rules.grade_of(label)) for label in (in_its_crop, by_its_skin))
+    return f"it may be {in_its_crop}, by what lies around its outline" if first > second else None
+
+
 def _doubt_of_class(rules: Rules, observation: Observation) -> str | None:
     label, scores = observation.label, observation.scores
     grade = rules.grade_of(label)

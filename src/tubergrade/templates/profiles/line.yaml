@@ -22,7 +22,7 @@ train_segmenter:
     pretrained: true
     image_size: 384
     shrink_to_tubers: true
-    epochs: 20
+    epochs: 28
     outline_epochs: 10  # these two instead, if there are no defect masks
     outline_size: 160
     swap_ground: 0.8
