@@ -1,18 +1,18 @@
 # The code and the libraries of each step, as hashes. tubergrade replaces any edit. Commit it.
-ingest: b7a189aa31daeeec
-convert: 6922a885d9c3671b
-matte: 2f8bc53c1df2cf62
-split: 1586e6cf400eb1bb
-augment: 394363f9625502d5
-scenes: f3cb42dd68a5f2cf
-audit: a738288e48a752db
+ingest: 15bc0f1ba27a070e
+convert: 5fabff2a02bdeca3
+matte: 738dcf80e379630a
+split: 5e782302404e61f1
+augment: f5c7dd3219094e8c
+scenes: 68cdc70a08ff8ca1
+audit: 86fdee11c3a9aa7c
 train_detector:
-  small: 44c5f7fe14981dac
-export_detector: d91e9e2b21014b03
-evaluate_detector: 87a0eaf831820684
+  small: d32d34233e8ac6e0
+export_detector: a350c0a007e34c75
+evaluate_detector: 8cf8c11a78957e81
 train_segmenter:
-  small: f967f25574a71bf7
-export_segmenter: 4f4c4783ac56a4ee
-evaluate_segmenter: 3787c2e75ad23c72
-compare: f1abbba12b983543
+  small: 8e5099646224f5f3
+export_segmenter: 1a90a20d52c3ce64
+evaluate_segmenter: 68d26e8e38d3349a
+compare: 6984622f4c441e56
 study: {}

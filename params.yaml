@@ -29,7 +29,7 @@ train_detector:
     backbone: mobilenetv3_large_100.ra_in1k
     pretrained: true
     image_size: 256
-    epochs: 8
+    epochs: 10
     lr: 0.002
     backbone_lr_share: 0.25
     weight_decay: 0.05
@@ -38,7 +38,7 @@ train_detector:
     classifier:  # gives each tuber its class from its own crop
       backbone: mobilenetv3_large_100.ra_in1k
       image_size: 128
-      epochs: 8
+      epochs: 14
 
 train_segmenter:
   small:
@@ -50,13 +50,13 @@ train_segmenter:
     epochs: 28
     outline_epochs: 10  # these two instead, if there are no defect masks
     outline_size: 160
-    swap_ground: 0.5
+    swap_ground: 0.8
     tubers_per_epoch: 1500
     batch_size: 8
     lr: 0.003
 
 scenes:
-  count: 2000  # tables that are laid out from the training tubers, for a detector with a classifier
+  count: 2400  # tables that are laid out from the training tubers, for a detector with a classifier
 
 export_detector:
   int8: true  # if validation shows that it costs under one point
@@ -81,5 +81,6 @@ grade:
   lot:
     downgrade: 0.1  # the largest shares of a lot's tubers
     reject: 0.02
+    foreign: 0.05  # with more stones and clods than this, a person looks
     min_tubers: 50  # a smaller lot cannot pass
     allow_empty_photos: false  # true for a rig that also photographs empty trays

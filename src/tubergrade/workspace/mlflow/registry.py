@@ -18,7 +18,17 @@ from tubergrade.workspace.mlflow.store import Store
 MODEL, ALIAS = "tubergrade", "champion"
 _PACKAGE = Path(__file__).parents[2]
 # The model carries tubergrade's own code, so a server needs only these.
-_LIBRARIES = ("mlflow", "numpy", "opencv-python-headless", "openvino", "pandas", "pillow", "pillow-heif", "pydantic")
+_LIBRARIES = (
+    "mlflow",
+    "numpy",
+    "opencv-python-headless",
+    "openvino",
+    "pandas",
+    "pillow",
+    "pillow-heif",
+    "pydantic",
+    "tqdm",
+)
 _TYPES = {int: "long", float: "double", str: "string"}
 
 
