@@ -9,10 +9,10 @@ audit: 86fdee11c3a9aa7c
 train_detector:
   small: d32d34233e8ac6e0
 export_detector: a350c0a007e34c75
-evaluate_detector: 8cf8c11a78957e81
+evaluate_detector: c4b3c931fa2f5030
 train_segmenter:
   small: 8e5099646224f5f3
 export_segmenter: 1a90a20d52c3ce64
-evaluate_segmenter: 68d26e8e38d3349a
-compare: 6984622f4c441e56
+evaluate_segmenter: 78a360ce147bb699
+compare: 499f050886df0b19
 study: {}

@@ -188,8 +188,6 @@ stages:
     outs:
     - data/compare
 metrics:
-- data/evaluate_detector/small/metrics.json
-- data/evaluate_segmenter/small/metrics.json
 - data/compare/metrics.json
 plots:
 - train_detector/train_loss:

@@ -24,11 +24,12 @@ def compare(context: StepContext, rules: Rules) -> CompareSummary:
     """Rank the variants on validation, and score the best pair as `grade` runs it."""
     from tubergrade.core.files import hash_value, write_json, write_text
     from tubergrade.evaluation.records import flatten
-    from tubergrade.workspace.comparing import describe, rank_variants, score_chain
+    from tubergrade.workspace.comparing import describe, headlines, rank_variants, score_chain
 
     detectors, segmenters = rank_variants(context, "detector"), rank_variants(context, "segmenter")
     chain = score_chain(context, detectors.best, segmenters.best, rules)
-    write_json(context.out / METRICS, chain)
+    write_json(context.out / "scores.json", chain)
+    write_json(context.out / METRICS, headlines(chain))
     write_text(context.out / TABLE, describe(detectors, segmenters, chain))
     return CompareSummary(
         detector=detectors.best,

@@ -13,7 +13,6 @@ from tubergrade.workspace.summaries import EvaluationSummary
     deps=[export_detector, split, audit],
     each="detector",
     group="models",
-    has_metrics=True,
     publish=publish_evaluation,
     presents=True,
 )

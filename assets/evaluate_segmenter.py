@@ -14,7 +14,6 @@ from tubergrade.workspace.summaries import EvaluationSummary
     deps=[export_segmenter, split, matte, audit],
     each="segmenter",
     group="models",
-    has_metrics=True,
     publish=publish_evaluation,
     presents=True,
 )

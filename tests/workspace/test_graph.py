@@ -11,12 +11,15 @@ from tubergrade.workspace.workspace import Workspace
 ROOT = Path(__file__).parents[2]
 
 
+def step_of(key):
+    return key.path[-1].removesuffix("_small")
+
+
 def test_the_asset_graph(tmp_path):
     workspace = create(tmp_path, "quick")
     assets = build_definitions(Pipeline.synced(workspace)).resolve_asset_graph()
     parents = {
-        key.to_user_string().removesuffix("/small"): " ".join(sorted(p.path[0] for p in assets.get(key).parent_keys))
-        for key in assets.get_all_asset_keys()
+        step_of(key): " ".join(sorted(map(step_of, assets.get(key).parent_keys))) for key in assets.get_all_asset_keys()
     }
     assert parents == {
         "ingest": "",

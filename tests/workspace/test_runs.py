@@ -10,6 +10,7 @@ from commands import call, stages_run, tubergrade
 
 from tubergrade.pipelines.launch import instance_of
 from tubergrade.pipelines.versions import Versions
+from tubergrade.workspace.durations import span_of
 from tubergrade.workspace.mlflow.store import Store
 from tubergrade.workspace.params import edit_params
 from tubergrade.workspace.pipeline import Pipeline
@@ -42,12 +43,13 @@ def test_after_a_run_nothing_is_stale_anywhere(trained):
 
 
 @pytest.mark.parametrize(("kind", "figure"), [("detector", "mAP50"), ("segmenter", "defect_IoU")])
-def test_mlflow_and_dvc_show_the_same_figures_after_a_move(workspace, kind, figure):
+def test_mlflow_shows_a_variants_figures_and_its_training_time_after_a_move(workspace, kind, figure):
     (run,), client = runs(workspace, f"tubergrade-{kind}s"), Store(workspace).client
-    shown = json.loads(call(workspace, "dvc", "metrics", "show", "--json"))[""]["data"]
-    assert (
-        run.data.metrics[f"test_{figure}"] == shown[f"data/evaluate_{kind}/small/metrics.json"]["data"]["test"][figure]
-    )
+    scores = json.loads((workspace / f"data/evaluate_{kind}/small/metrics.json").read_text())
+    assert run.data.metrics[f"test_{figure}"] == scores["test"][figure]
+    start, end = span_of(Workspace(workspace), f"train_{kind}", "small")
+    assert run.info.end_time - run.info.start_time == pytest.approx(1000 * (end - start), abs=2)
+    assert run.info.run_id in client.get_model_version_by_alias("tubergrade", "champion").description
     losses = [point.value for point in client.get_metric_history(run.info.run_id, "train_loss")]
     assert len(losses) == int(run.data.params["epochs"]) and losses[-1] < losses[0]
     assert run.data.tags["mlflow.source.git.commit"] == call(workspace, "git", "rev-parse", "HEAD").strip()
@@ -55,6 +57,27 @@ def test_mlflow_and_dvc_show_the_same_figures_after_a_move(workspace, kind, figu
     artifacts = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
     assert artifacts >= {"weights.safetensors", f"{kind}.onnx", "worst_mistakes.jpg", "curve.png"}
     assert run.info.artifact_uri.startswith(workspace.as_uri())
+
+
+def test_dvc_shows_a_dozen_headline_figures(trained):
+    shown = json.loads(call(trained, "dvc", "metrics", "show", "--json"))[""]["data"]
+    (figures,) = (file["data"] for file in shown.values())
+    assert len(figures["val"]) == len(figures["test"]) == 6
+    assert figures["val"]["sound_fail"] == Workspace(trained).summary("compare")["val_sound_fail"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("where", [(), ("--temp",)])
+def test_a_dvc_experiment_is_a_run_in_mlflow_under_its_name(workspace, where, monkeypatch):
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "a")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "a@localhost")
+    call(workspace, "git", "add", ".")
+    call(workspace, "git", "commit", "-m", "Train")
+    change = ["--set-param", "train_segmenter.small.epochs=1"]
+    call(workspace, "dvc", "exp", "run", *where, "--name", "brief", *change, "train_segmenter@small")
+    (run,) = (run for run in runs(workspace, "tubergrade-segmenters") if run.info.run_name.startswith("brief"))
+    assert (run.data.tags["dvc_experiment"], run.data.params["epochs"]) == ("brief", "1")
 
 
 @pytest.mark.slow

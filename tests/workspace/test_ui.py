@@ -1,6 +1,5 @@
 """Both UIs, in a real browser."""
 
-import json
 import subprocess
 from contextlib import contextmanager, suppress
 
@@ -17,6 +16,7 @@ from tubergrade.pipelines.launch import instance_of
 from tubergrade.synthetic.sample import write_sample
 from tubergrade.workspace.champion import History
 from tubergrade.workspace.dvc.repository import stop, tools_environment
+from tubergrade.workspace.mlflow.address import comparison_page
 from tubergrade.workspace.params import edit_params
 from tubergrade.workspace.workspace import Workspace
 
@@ -97,9 +97,10 @@ def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
     expect(page.get_by_text("test_defect_IoU").first).to_be_visible(timeout=60_000)
 
     both = runs(workspace, "tubergrade-segmenters")
-    ids, experiment = [run.info.run_id for run in both], both[0].info.experiment_id
-    assert len(ids) == 2
-    page.goto(f"{mlflow}/#/compare-runs?runs={json.dumps(ids)}&experiments={json.dumps([experiment])}")
+    assert len(both) == 2
+    page.goto(mlflow)
+    expect(page.get_by_text("tubergrade-segmenters").first).to_be_visible(timeout=60_000)
+    page.goto(mlflow.partition("#")[0] + comparison_page(both))
     expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible(timeout=60_000)
     expect(page.get_by_role("rowheader", name="test_set")).to_be_attached(timeout=60_000)
 

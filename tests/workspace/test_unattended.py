@@ -76,9 +76,10 @@ def test_the_sensor_trains_on_no_failed_batch_and_tries_it_again_once_it_is_mend
             return started, result.skip_message
 
         started, reason = ticks()
-        assert started and not any(started) and "data/raw/day 4 is left out" in reason
+        assert started and not any(started) and reason.endswith("mended: day1")
         edit_params(tmp_path / "params.yaml", {"convert.aliases.healthy": "health"})
-        assert ticks()[0] == [True, "train"]
+        started, reason = ticks()
+        assert started == [True, "train"] and "data/raw/day 4 is left out" in reason
 
 
 def test_a_long_epoch_gives_signs_of_life(tmp_path, monkeypatch, capsys):

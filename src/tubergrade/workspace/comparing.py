@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tubergrade.evaluation import segmentation as scoring
-from tubergrade.evaluation.figure import PACKHOUSE
+from tubergrade.evaluation.figure import GRADED_MAP, PACKHOUSE
 from tubergrade.evaluation.model_scores import ModelScores, Truth
 from tubergrade.evaluation.records import Figures, rounded
 from tubergrade.grading.grader import Grader
@@ -34,7 +34,8 @@ _COLUMNS = {
         "ms_per_tuber",
     ),
 }
-_CHAIN = ("outline_IoU", "defect_IoU", "absolute_accuracy", "no_defect_accuracy", "mean_error_points")
+_CHAIN = ("graded_mAP50", "outline_IoU", "defect_IoU", "absolute_accuracy", "no_defect_accuracy", "mean_error_points")
+_HEADLINES = (*PACKHOUSE, "graded_mAP50", "outline_IoU", "defect_IoU")
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,15 @@ def score_chain(context: StepContext, best_detector: str, best_segmenter: str, r
         scores = ModelScores(grader, samples, truth)
         figures = scores.figures()
         packhouse = {key: figures[figure] for key, figure in PACKHOUSE.items() if figure in figures}
-        chain[split] = rounded(packhouse | scoring.figures(scores.surfaces, grader.defects))
+        chain[split] = rounded(
+            packhouse | {"graded_mAP50": figures[GRADED_MAP]} | scoring.figures(scores.surfaces, grader.defects)
+        )
     return chain
+
+
+def headlines(chain: dict[str, Figures]) -> dict[str, Figures]:
+    """Pick the few figures that DVC's tables have room for."""
+    return {split: {key: figures[key] for key in _HEADLINES if key in figures} for split, figures in chain.items()}
 
 
 def _table(chain: dict[str, Figures], headings: dict[str, str]) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from tubergrade.core.files import hash_file, hash_value, write_json
 from tubergrade.core.parallel import each
 from tubergrade.workspace.checks import require_checks
 from tubergrade.workspace.context import StepContext
+from tubergrade.workspace.durations import note_duration
 from tubergrade.workspace.dvc.dvcfile import DVC_FILE
 from tubergrade.workspace.outputs import MANIFEST, METRICS
 from tubergrade.workspace.pipeline import Pipeline
@@ -27,7 +29,7 @@ class _State:
 
 
 def run_stage(pipeline: Pipeline, stage: Stage) -> Summary:
-    workspace = pipeline.workspace
+    workspace, start = pipeline.workspace, time.time()
     pipeline.write_code_versions()
     _require_inputs(pipeline, stage)
     before = _state(pipeline, stage)
@@ -45,6 +47,7 @@ def run_stage(pipeline: Pipeline, stage: Stage) -> Summary:
     shutil.rmtree(final, ignore_errors=True)
     final.parent.mkdir(parents=True, exist_ok=True)
     context.out.rename(final)
+    note_duration(workspace, stage, start)
     return summary
 
 

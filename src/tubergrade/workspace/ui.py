@@ -14,7 +14,7 @@ from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import hash_file
 from tubergrade.workspace.dvc.repository import stop, tools_environment
 from tubergrade.workspace.extensions import EXTENSIONS
-from tubergrade.workspace.mlflow.address import PORT_VARIABLE
+from tubergrade.workspace.mlflow.address import PORT_VARIABLE, page
 from tubergrade.workspace.mlflow.store import Store
 from tubergrade.workspace.params import PARAMS
 from tubergrade.workspace.pipeline import Pipeline
@@ -45,11 +45,12 @@ def serve(workspace: Workspace, dagster_port: int, mlflow_port: int) -> None:
             log = stack.enter_context((workspace.scratch / f"{name}.log").open("wb"))
             running[name] = subprocess.Popen(command, cwd=workspace.root, env=environment, stdout=log, stderr=log)
             stack.callback(stop, running[name])
+        mlflow_url = f"{store.url}/{page('experiments')}"
         shown, announced = _inputs(workspace), False
         while not (ended := [name for name, process in running.items() if process.poll() is not None]):
             start = time.monotonic()
             if not announced and (announced := all(_listening(port) for port, _ in servers.values())):
-                print(f"Dagster: http://{HOST}:{dagster_port}\nMLflow:  {store.url}\nCtrl-C stops them.", flush=True)
+                print(f"Dagster: http://{HOST}:{dagster_port}\nMLflow:  {mlflow_url}\nCtrl-C stops them.", flush=True)
             if announced and (now := _inputs(workspace)) != shown:
                 shown = now
                 _reload(dagster_port)

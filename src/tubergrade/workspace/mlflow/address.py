@@ -1,9 +1,20 @@
 """Where MLflow's pages are. MLflow itself takes seconds to import."""
 
+from __future__ import annotations
+
+import json
 import os
 import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+from urllib.parse import urlencode
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
 
 PORT_VARIABLE = "TUBERGRADE_MLFLOW_PORT"  # for links to the embedded store
+DVC_EXPERIMENT = "DVC_EXP_NAME"  # the variable that `dvc exp run` sets
+_MODE = "workflowType=machine_learning"  # else MLflow opens on generative AI, and shows no runs
 
 
 def pages_url() -> str:
@@ -12,3 +23,19 @@ def pages_url() -> str:
     if uri.startswith("http"):
         return re.sub(r"//[^/]*@", "//", uri.rstrip("/"))
     return f"http://127.0.0.1:{os.environ.get(PORT_VARIABLE, 5000)}"
+
+
+def page(path: str) -> str:
+    """Give the part of a page's address after the server's, which can change."""
+    return f"#/{path}{'&' if '?' in path else '?'}{_MODE}"
+
+
+def run_page(run: Run, artifact: str = "") -> str:
+    path = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
+    return page(f"{path}/artifacts/{artifact}" if artifact else path)
+
+
+def comparison_page(runs: Sequence[Run]) -> str:
+    ids = {"runs": [run.info.run_id for run in runs], "experiments": sorted({run.info.experiment_id for run in runs})}
+    query = urlencode({key: json.dumps(value, separators=(",", ":")) for key, value in ids.items()})
+    return page(f"compare-runs?{query}")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from tubergrade import __version__
 from tubergrade.core.files import hash_value, write_text
 from tubergrade.workspace.champion import History
+from tubergrade.workspace.mlflow.runs import COMMIT, COMPARISONS, TRAININGS
 from tubergrade.workspace.outputs import MODEL_CARD
 from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.step import Stage
@@ -48,11 +49,16 @@ def publish_champion(store: Store, workspace: Workspace, stage: Stage, insist: b
         "version": str(history.champion),
         **entry.model_dump(include={"candidate", "detector", "segmenter", "dataset"}),
     }
+    origin = ""
+    comparison = store.tagged(COMPARISONS, "candidate", entry.candidate)
+    if comparison and TRAININGS in comparison.data.tags:
+        tags["commit"] = comparison.data.tags[COMMIT]
+        origin = f"It is from {comparison.data.tags[TRAININGS]}, at commit {tags['commit'][:10]}.\n\n"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "grader")
         export_model(workspace, folder)
         card = (folder / MODEL_CARD).read_text("utf-8") if (folder / MODEL_CARD).exists() else ""
-        link = register(store, folder, _key(workspace), tags, card)
+        link = register(store, folder, _key(workspace), tags, origin + card)
     write_text(workspace.scratch / _PUBLISHED, _state(workspace))
     return link
 

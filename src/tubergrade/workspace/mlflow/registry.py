@@ -12,6 +12,7 @@ from mlflow.types import ColSpec, Schema
 
 from tubergrade.grading.columns import columns_of
 from tubergrade.grading.grader import Grader
+from tubergrade.workspace.mlflow.address import page
 from tubergrade.workspace.mlflow.runs import as_note
 from tubergrade.workspace.mlflow.store import Store
 
@@ -52,11 +53,14 @@ def register(store: Store, folder: Path, key: str, tags: Mapping[str, str], desc
         with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(record=True):
             _save(folder, Path(scratch, "model"))
             client.log_artifacts(run_id, scratch)
-        client.set_terminated(run_id)
+        alike = client.search_model_versions(f"name = '{MODEL}' and tags.candidate = '{tags['candidate']}'")
+        if alike:
+            first = min(int(earlier.version) for earlier in alike)
+            description = f"**The networks of Version {first}, under other rules or a newer tubergrade.** {description}"
         source, tagged = f"runs:/{run_id}/model", {**tags, "tubergrade.key": key}
         entry = client.create_model_version(MODEL, source, run_id, tagged, description=as_note(description))
     client.set_registered_model_alias(MODEL, ALIAS, entry.version)
-    return f"{store.url}/#/models/{MODEL}/versions/{entry.version}"
+    return f"{store.url}/{page(f'models/{MODEL}/versions/{entry.version}')}"
 
 
 def _save(folder: Path, out: Path) -> None:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from tubergrade.core.files import hash_value, read_json
 from tubergrade.evaluation.figure import packhouse_figures
+from tubergrade.workspace.durations import span_of
 from tubergrade.workspace.dvc.repository import commit_of
+from tubergrade.workspace.mlflow.address import comparison_page, run_page
 from tubergrade.workspace.outputs import MANIFEST, METRICS, TABLE, Outputs
 from tubergrade.workspace.step import Stage
 from tubergrade.workspace.summaries import CompareSummary, EvaluationSummary, SplitSummary, TrainingSummary
@@ -18,9 +20,11 @@ if TYPE_CHECKING:
 
     from tubergrade.workspace.mlflow.store import Store
 
-NOTE = "mlflow.note.content"
+NOTE, COMMIT = "mlflow.note.content", "mlflow.source.git.commit"
 _NOTE_LENGTH = 5000  # characters, in some databases
 _GOES_ON = "\n\n*The rest is among the artifacts.*"
+TRAININGS = "tubergrade.trainings"  # a tag of a comparison, with links in Markdown
+COMPARISONS = "tubergrade-comparisons"
 Metric = tuple[str, float, int]  # its name, its value and its step
 _AUDIT = "audit.html"
 
@@ -39,12 +43,13 @@ def publish_dataset(store: Store, outputs: Outputs, stage: Stage) -> str:
 
 def publish_training(store: Store, outputs: Outputs, stage: Stage) -> str:
     """Give a variant a run, with its recipe, its curves and its weights."""
-    return store.link(_training_run(store, outputs, stage))
+    return store.link(_training_run(store, outputs, str(stage.step.each), stage.item))
 
 
 def publish_evaluation(store: Store, outputs: Outputs, stage: Stage) -> str:
     """Add a variant's scores, its plots and its exported model to its run."""
-    run, version = _training_run(store, outputs, stage), str(outputs.version(stage.name, stage.item))
+    run = _training_run(store, outputs, str(stage.step.each), stage.item)
+    version = str(outputs.version(stage.name, stage.item))
     if run.data.tags.get("tubergrade.evaluation") != version:
         folder, summary = (
             outputs.folder(stage.name, stage.item),
@@ -54,7 +59,7 @@ def publish_evaluation(store: Store, outputs: Outputs, stage: Stage) -> str:
         tags = {
             "dataset": summary.dataset,
             "test_set": summary.test_set,
-            NOTE: f"[The dataset's audit]({publish_dataset(store, outputs, stage)})",
+            NOTE: f"[The dataset's audit]({publish_dataset(store, outputs, stage).removeprefix(f'{store.url}/')})",
             "tubergrade.evaluation": version,
         }
         store.log(run, {}, score_metrics(folder), files, tags)
@@ -62,16 +67,22 @@ def publish_evaluation(store: Store, outputs: Outputs, stage: Stage) -> str:
 
 
 def publish_comparison(store: Store, outputs: Outputs, stage: Stage) -> str:
-    """Give the best pair of variants a run, with what a packhouse cares about."""
+    """Give the best pair of variants a run, with what a packhouse cares about. Returns the page of all variants."""
     chosen, version = outputs.read(CompareSummary, stage.name), str(outputs.version(stage.name))
-    run = store.run("tubergrade-comparisons", f"{chosen.detector}+{chosen.segmenter}-{version[:6]}", version)
+    run = store.run(COMPARISONS, f"{chosen.detector}+{chosen.segmenter}-{version[:6]}", version)
     if "candidate" not in run.data.tags:
         folder = outputs.folder(stage.name)
         metrics = [(key, value, 0) for key, value in packhouse_figures(chosen.model_dump()).items()]
         tags = {**chosen.variants, "candidate": chosen.candidate, "dataset": chosen.dataset}
-        tags[NOTE] = as_note((folder / TABLE).read_text("utf-8"))
+        best = {kind: _training_run(store, outputs, kind, variant) for kind, variant in chosen.variants.items()}
+        tags[TRAININGS] = " and ".join(f"[the {kind}'s run]({run_page(training)})" for kind, training in best.items())
+        tags[NOTE] = as_note(f"From {tags[TRAININGS]}.\n\n{(folder / TABLE).read_text('utf-8')}")
         store.log(run, {}, metrics, files_in(folder), commit_tags(outputs) | tags)
-    return store.link(run)
+    trainings = []
+    for kind in chosen.variants:
+        scored = sorted(outputs.folder(f"evaluate_{kind}").glob("*/"))
+        trainings += [_training_run(store, outputs, kind, variant.name) for variant in scored]
+    return f"{store.url}/{comparison_page(trainings)}"
 
 
 def as_note(markdown: str) -> str:
@@ -106,14 +117,13 @@ def score_metrics(folder: Path) -> Iterator[Metric]:
 
 def commit_tags(outputs: Outputs) -> dict[str, str]:
     commit, edited = commit_of(outputs.root)
-    return {"mlflow.source.git.commit": commit, "uncommitted_changes": str(edited).lower()}
+    return {COMMIT: commit, "uncommitted_changes": str(edited).lower()}
 
 
-def _training_run(store: Store, outputs: Outputs, stage: Stage) -> Run:
-    kind, variant = stage.step.each, stage.item
+def _training_run(store: Store, outputs: Outputs, kind: str, variant: str) -> Run:
     step = f"train_{kind}"
     key = hash_value([variant, outputs.version(step, variant)])
-    run = store.run(f"tubergrade-{kind}s", f"{variant}-{key[:6]}", key)
+    run = store.run(f"tubergrade-{kind}s", f"{variant}-{key[:6]}", key, span_of(outputs, step, variant))
     if "variant" not in run.data.tags:
         recipe = outputs.read(TrainingSummary, step, variant).recipe
         files, tags = files_in(outputs.folder(step, variant)), commit_tags(outputs) | {"variant": variant}

@@ -18,7 +18,7 @@ from mlflow.exceptions import MlflowException
 from requests import RequestException
 
 from tubergrade.core.files import hash_value
-from tubergrade.workspace.mlflow.address import pages_url
+from tubergrade.workspace.mlflow.address import DVC_EXPERIMENT, pages_url, run_page
 
 _KIND = {"mlflow.experimentKind": "custom_model_development"}  # else its UI opens on generative AI
 # What to install for a module that a kind of store needs.
@@ -52,15 +52,32 @@ class Store:
         if not self.remote:
             self._follow_move()
 
-    def run(self, experiment: str, name: str, key: str) -> Run:
-        """The run with this key, begun if there is none, so that publishing twice makes no second one."""
+    def run(self, experiment: str, name: str, key: str, span: tuple[float, float] | None = None) -> Run:
+        """The run with this key, made if there is none, so that publishing twice makes no second one.
+
+        `span` is when its work began and ended, which MLflow shows as its duration.
+        """
         known = self.client.get_experiment_by_name(experiment)
         if known and known.lifecycle_stage == "deleted":
             self.client.restore_experiment(known.experiment_id)
         location = None if self.served else (self._folder / experiment).as_uri()
         experiment_id = known.experiment_id if known else self.client.create_experiment(experiment, location, _KIND)
         runs = self.client.search_runs([experiment_id], f"tags.`tubergrade.key` = '{key}'")
-        return runs[0] if runs else self.client.create_run(experiment_id, tags={"tubergrade.key": key}, run_name=name)
+        if runs:
+            return runs[0]
+        start, end = (round(1000 * seconds) for seconds in span or (time.time(),) * 2)
+        tags = {"tubergrade.key": key}
+        if sweep := os.environ.get(DVC_EXPERIMENT):
+            name, tags["dvc_experiment"] = f"{sweep}: {name}", sweep
+        run = self.client.create_run(experiment_id, start, tags, name)
+        self.client.set_terminated(run.info.run_id, end_time=end)
+        return run
+
+    def tagged(self, experiment: str, tag: str, value: str) -> Run | None:
+        """The latest run that has this tag."""
+        known = self.client.get_experiment_by_name(experiment)
+        runs = known and self.client.search_runs([known.experiment_id], f"tags.`{tag}` = '{value}'")
+        return runs[0] if runs else None
 
     def log(
         self,
@@ -76,12 +93,10 @@ class Store:
         self.client.log_batch(run_id, entries, [Param(key, str(value)) for key, value in params.items()])
         for path in files:
             self.client.log_artifact(run_id, str(path))
-        self.client.set_terminated(run_id)
         self.client.log_batch(run_id, tags=[RunTag(key, value) for key, value in tags.items()])
 
     def link(self, run: Run, artifact: str = "") -> str:
-        page = f"{self.url}/#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
-        return f"{page}/artifacts/{artifact}" if artifact else page
+        return f"{self.url}/{run_page(run, artifact)}"
 
     def _create(self) -> None:
         """Aside, since MLflow cannot open a database that it was killed in making."""

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING
-from urllib.parse import urlencode
 
 from tubergrade.core.files import hash_value
 from tubergrade.studies.settings import trainings_of
+from tubergrade.workspace.mlflow.address import comparison_page
 from tubergrade.workspace.mlflow.runs import NOTE, as_note, commit_tags, curve_metrics, files_in, score_metrics
 from tubergrade.workspace.outputs import TABLE
 from tubergrade.workspace.step import Stage
@@ -28,24 +27,22 @@ def publish_study(store: Store, workspace: Workspace, stage: Stage) -> str:
     tags = {"study": name, "dataset": summary.dataset, "test_set": summary.test_set, **commit_tags(workspace)}
     parent = store.run(experiment, f"{name}-{version[:6]}", version)
 
-    run_ids = []
+    runs = []
     for training in trainings_of(name, settings):
         label = f"{training.variant}, seed {training.recipe.seed}" if settings.seeds > 1 else training.variant
         run = store.run(experiment, label, hash_value([version, label]))
-        run_ids.append(run.info.run_id)
+        runs.append(run)
         if _DONE not in run.data.tags:
             scored = workspace.folder(f"evaluate_{training.kind}", training.name)
             figures = [*curve_metrics(workspace, f"train_{training.kind}", training.name), *score_metrics(scored)]
             marks = {"variant": training.variant, "mlflow.parentRunId": parent.info.run_id, _DONE: "true"}
             store.log(run, training.recipe.model_dump(), figures, files_in(scored), tags | marks)
 
-    # Without the server's address, which can change.
-    query = urlencode({"runs": json.dumps(run_ids), "experiments": json.dumps([parent.info.experiment_id])})
-    comparison = f"#/compare-runs?{query.replace('+', '')}"
+    comparison = comparison_page(runs)
     if _DONE not in parent.data.tags:
         note = (folder / TABLE).read_text("utf-8")
-        if run_ids:
+        if runs:
             note = f"[Compare the runs]({comparison})\n\n{note}"
         marks = {NOTE: as_note(note), _DONE: "true"}
         store.log(parent, settings.model_dump(), [], files_in(folder), tags | marks)
-    return f"{store.url}/{comparison}" if run_ids else store.link(parent)
+    return f"{store.url}/{comparison}" if runs else store.link(parent)
