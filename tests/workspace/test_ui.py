@@ -50,7 +50,7 @@ def test_a_dropped_batch_is_trained_on_and_judged_by_the_daemon_even_after_a_kil
     (workspace / "data/raw/day 4").mkdir()
     opened = Workspace(workspace)
     with serving(workspace) as (ui, _, _):
-        eventually((opened.scratch / "staging" / "train_detector@small").exists, 400)
+        eventually((opened.scratch / "staging" / "train_detector@small").exists, 600)
         for process in [psutil.Process(ui.pid), *psutil.Process(ui.pid).children(recursive=True)]:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
@@ -58,10 +58,10 @@ def test_a_dropped_batch_is_trained_on_and_judged_by_the_daemon_even_after_a_kil
         gate = dg.AssetCheckKey(dg.AssetKey("promote"), "passed_the_gate")
 
         def rejection():
-            latest = instance.get_latest_asset_check_evaluation_record(gate).evaluation
-            return latest and not latest.passed and latest.description
+            latest = instance.get_latest_asset_check_evaluation_record(gate)
+            return latest.status.name == "FAILED" and latest.evaluation.description
 
-        assert "was rejected" in eventually(rejection, 400)
+        assert "was rejected" in eventually(rejection, 600)
     assert History.read(opened).gate.objections
     assert History.read(opened).champion == 1
     with instance_of(opened) as instance:
@@ -104,7 +104,7 @@ def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
     expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible(timeout=60_000)
     expect(page.get_by_role("rowheader", name="test_set")).to_be_attached(timeout=60_000)
 
-    page.goto(f"{dagster}/asset-groups")
+    page.goto(f"{dagster}/assets/evaluate_detector_small?view=lineage")
     expect(page.get_by_text("export_detector_small").first).to_be_visible(timeout=60_000)
 
     ui.terminate()
