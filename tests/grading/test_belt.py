@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tubergrade.grading.grader import GradedTuber
+from tubergrade.grading.grader import GradedTuber, cut_sides
 from tubergrade.grading.video.tracker import Belt
 from tubergrade.grading.views import View, Views
 
@@ -70,6 +71,20 @@ def test_a_faint_thing_gets_a_record_if_it_rides_the_belt():
     _, left = follow((frame, list(seen(frame))) for frame in range(100))
     deciding = [track.views.deciding.tuber for _, track in left]
     assert sorted((tuber.label, tuber.grade) for tuber in deciding) == [("thing", "review"), ("tuber", "pass")]
+
+
+@pytest.mark.parametrize(
+    ("witnesses", "sound", "grade"), [(1, 0, "foreign"), (1, 1, "review"), (3, 2, "foreign"), (3, 3, "review")]
+)
+def test_a_thing_that_is_a_tuber_in_some_views_is_not_set_apart(witnesses, sound, grade):
+    views = Views(witnesses)
+    for number in range(20):
+        views.add(view(grade="pass" if number < sound else "foreign"))
+    assert views.joined().tuber.grade == grade
+
+
+def test_a_panorama_cuts_only_what_lies_at_its_edge():
+    assert cut_sides((5, 30, 300, 2370), (19200, 2400)) == [True, False, False, False]
 
 
 def test_one_stray_frame_does_not_decide_but_one_photo_does():

@@ -195,7 +195,9 @@ class Grader:
 def cut_sides(box: Box, size: Size) -> list[bool]:
     """Say whether the photo's left, top, right and bottom edges cut this box."""
     rooms = (box[0], box[1], size[0] - box[2], size[1] - box[3])
-    return [room <= _EDGE * max(size) for room in rooms]
+    # A panorama's length says nothing of how exact a box is.
+    side = min(max(size), 2 * min(size))
+    return [room <= _EDGE * side for room in rooms]
 
 
 def _require_photo(rgb: object) -> None:

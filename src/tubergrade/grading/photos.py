@@ -83,6 +83,7 @@ def _grade_photo(
         fault = "is too dark to judge; take it again"
     elif others:
         fault = f"shows {counted(len(others), 'thing')} of a tuber's size with no record, marked ? in its picture"
+        fault += "; spread the tubers out, or photograph them from nearer"
     views = [View.of(tuber, rgb, photo.name) for tuber in tubers]
     return _Graded(photo, views, picture_of_photo(photo.name, rgb, tubers, others, position, request.out), fault)
 

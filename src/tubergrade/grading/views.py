@@ -14,6 +14,7 @@ from tubergrade.grading.rules import BY_SEVERITY
 _THUMBNAIL = 288  # pixels
 _SIZED = 64  # the latest views, whose median gives the size
 _VIEWS_PER_WITNESS = 5
+_EITHER = "it is a tuber in some views, and foreign matter in others"
 
 
 @dataclass(frozen=True)
@@ -52,18 +53,23 @@ class Views:
         self.count, self._witnesses = 0, witnesses
         self._worst: list[View] = []
         self._sizes: deque[tuple[float, float]] = deque(maxlen=_SIZED)
-        self._area = self._defect = 0
+        self._area = self._defect = self._as_a_tuber = 0
 
     def add(self, view: View) -> None:
         self.count += 1
         self._worst = heapq.nlargest(self._witnesses, [*self._worst, view], key=lambda seen: seen.severity)
         self._sizes.append((view.tuber.length_px, view.tuber.width_px))
+        self._as_a_tuber += view.tuber.grade != "foreign"
         self._area += view.tuber.area_px
         self._defect += view.tuber.defect_px or 0
 
     @property
     def deciding(self) -> View:
-        return self._worst[: max(1, self.count // _VIEWS_PER_WITNESS)][-1]
+        witnesses = self._worst[: max(1, self.count // _VIEWS_PER_WITNESS)]
+        view = witnesses[-1]
+        if view.tuber.grade == "foreign" and self._as_a_tuber >= len(witnesses):
+            return replace(view, tuber=replace(view.tuber, grade="review", reason=_EITHER, review=_EITHER))
+        return view
 
     @property
     def pooled_ratio(self) -> float | None:

@@ -37,7 +37,7 @@ promote:
 
 # A starting point, not an official standard. Changing these retrains nothing.
 grade:
-  # The best grade that each class can get: pass, review, downgrade or reject. `tubergrade add` proposes them.
+  # The best grade that each class can get: pass, review, downgrade, reject or foreign. `tubergrade add` proposes them.
   classes: {}
   downgrade_above: 0.05  # of the visible surface
   reject_above: 0.1
