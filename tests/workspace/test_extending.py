@@ -136,7 +136,7 @@ def test_a_users_dvc_stage_and_params_survive(tmp_path):
     )
     tubergrade(tmp_path, "status")
     text = (tmp_path / "dvc.yaml").read_text()
-    assert all(words in text for words in ("data/evaluate_detector/other", "- sent.csv", "hello  # mine", "# to the"))
+    assert all(words in text for words in ("data/train_detector/other", "- sent.csv", "hello  # mine", "# to the"))
     call(tmp_path, "dvc", "repro", "upload")
     assert (tmp_path / "sent.txt").exists()
     assert workspace.params().other_sections == {"upload": {"bucket": "potatoes"}}
