@@ -20,7 +20,7 @@ from tubergrade.inference.runtime import for_each_tuber
 from tubergrade.inference.segmenter import Outliner, Segmenter, TuberMask
 
 NO_RATIO = "no damage ratio: the model was trained without defect masks"
-_EDGE = 0.003  # of the photo's longer side: a box this near the frame is cut by it
+_EDGE = 0.003  # of the photo's longer side, up to twice its shorter: a box this near the frame is cut by it
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Where MLflow's pages are. MLflow itself takes seconds to import."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

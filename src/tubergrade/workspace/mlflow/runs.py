@@ -31,14 +31,7 @@ _AUDIT = "audit.html"
 
 def publish_dataset(store: Store, outputs: Outputs, stage: Stage) -> str:
     """Give the dataset a run, with its counts and its audit. Returns the audit's page."""
-    split, version = outputs.read(SplitSummary, "split"), str(outputs.version("audit"))
-    run = store.run("tubergrade-datasets", split.dataset[:8], split.dataset)
-    if run.data.tags.get("tubergrade.audit") != version:
-        figures = split.model_dump() | outputs.summary("audit")
-        counts = [(key, value, 0) for key, value in figures.items() if isinstance(value, int)]
-        tags = {"dataset": split.dataset, "test_set": split.test_set, **commit_tags(outputs)}
-        store.log(run, {}, counts, [outputs.folder("audit") / _AUDIT], tags | {"tubergrade.audit": version})
-    return store.link(run, _AUDIT)
+    return store.link(_dataset_run(store, outputs), _AUDIT)
 
 
 def publish_training(store: Store, outputs: Outputs, stage: Stage) -> str:
@@ -59,7 +52,7 @@ def publish_evaluation(store: Store, outputs: Outputs, stage: Stage) -> str:
         tags = {
             "dataset": summary.dataset,
             "test_set": summary.test_set,
-            NOTE: f"[The dataset's audit]({publish_dataset(store, outputs, stage).removeprefix(f'{store.url}/')})",
+            NOTE: f"[The dataset's audit]({run_page(_dataset_run(store, outputs), _AUDIT)})",
             "tubergrade.evaluation": version,
         }
         store.log(run, {}, score_metrics(folder), files, tags)
@@ -70,19 +63,20 @@ def publish_comparison(store: Store, outputs: Outputs, stage: Stage) -> str:
     """Give the best pair of variants a run, with what a packhouse cares about. Returns the page of all variants."""
     chosen, version = outputs.read(CompareSummary, stage.name), str(outputs.version(stage.name))
     run = store.run(COMPARISONS, f"{chosen.detector}+{chosen.segmenter}-{version[:6]}", version)
+    trainings = {
+        (kind, scored.name): _training_run(store, outputs, kind, scored.name)
+        for kind in chosen.variants
+        for scored in sorted(outputs.folder(f"evaluate_{kind}").glob("*/"))
+    }
     if "candidate" not in run.data.tags:
         folder = outputs.folder(stage.name)
         metrics = [(key, value, 0) for key, value in packhouse_figures(chosen.model_dump()).items()]
         tags = {**chosen.variants, "candidate": chosen.candidate, "dataset": chosen.dataset}
-        best = {kind: _training_run(store, outputs, kind, variant) for kind, variant in chosen.variants.items()}
+        best = {kind: trainings[kind, variant] for kind, variant in chosen.variants.items()}
         tags[TRAININGS] = " and ".join(f"[the {kind}'s run]({run_page(training)})" for kind, training in best.items())
         tags[NOTE] = as_note(f"From {tags[TRAININGS]}.\n\n{(folder / TABLE).read_text('utf-8')}")
         store.log(run, {}, metrics, files_in(folder), commit_tags(outputs) | tags)
-    trainings = []
-    for kind in chosen.variants:
-        scored = sorted(outputs.folder(f"evaluate_{kind}").glob("*/"))
-        trainings += [_training_run(store, outputs, kind, variant.name) for variant in scored]
-    return f"{store.url}/{comparison_page(trainings)}"
+    return f"{store.url}/{comparison_page(list(trainings.values()))}"
 
 
 def as_note(markdown: str) -> str:
@@ -118,6 +112,17 @@ def score_metrics(folder: Path) -> Iterator[Metric]:
 def commit_tags(outputs: Outputs) -> dict[str, str]:
     commit, edited = commit_of(outputs.root)
     return {COMMIT: commit, "uncommitted_changes": str(edited).lower()}
+
+
+def _dataset_run(store: Store, outputs: Outputs) -> Run:
+    split, version = outputs.read(SplitSummary, "split"), str(outputs.version("audit"))
+    run = store.run("tubergrade-datasets", split.dataset[:8], split.dataset)
+    if run.data.tags.get("tubergrade.audit") != version:
+        figures = split.model_dump() | outputs.summary("audit")
+        counts = [(key, value, 0) for key, value in figures.items() if isinstance(value, int)]
+        tags = {"dataset": split.dataset, "test_set": split.test_set, **commit_tags(outputs)}
+        store.log(run, {}, counts, [outputs.folder("audit") / _AUDIT], tags | {"tubergrade.audit": version})
+    return run
 
 
 def _training_run(store: Store, outputs: Outputs, kind: str, variant: str) -> Run:
