@@ -1,5 +1,6 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-slow test-overfit lint bench
 
@@ -7,13 +8,13 @@ demo: .venv/installed
 	$(BIN)/tubergrade demo
 
 test: .venv/installed
-	$(BIN)/pytest -m 'not slow and not overfit'
+	$(PYTEST) -m 'not slow and not overfit'
 
 test-slow: .venv/installed
-	$(BIN)/pytest -m slow
+	$(PYTEST) -m slow
 
 test-overfit: .venv/installed
-	$(BIN)/pytest -m overfit
+	$(PYTEST) -m overfit
 
 # The two folders that ship inside the package are only there in a built tree, so mypy and the import linter read one.
 lint: .venv/installed

@@ -10,7 +10,7 @@ from tubergrade.workspace.step import step
 from tubergrade.workspace.summaries import Check, Summary
 
 
-@step(deps=[ingest, convert, split, augment], warnings=["drift"], publish=publish_dataset, presents=True)
+@step(deps=[ingest, convert, split, augment], warnings=["drift"], publish=publish_dataset, presents=True, is_light=True)
 def audit(context: StepContext) -> Summary:
     """Write a page about the dataset and what is wrong with it, and warn of a batch that is unlike the others."""
     from tubergrade.core.files import read_json

@@ -8,7 +8,7 @@ from tubergrade.workspace.step import step
 from tubergrade.workspace.summaries import AugmentSummary, SplitSummary
 
 
-@step(deps=[split], params=AugmentSettings, reuses_output=True)
+@step(deps=[split], params=AugmentSettings, reuses_output=True, is_light=True)
 def augment(context: StepContext, settings: AugmentSettings) -> AugmentSummary:
     """Write each training photo with the paper's four copies: brightness, contrast, flip and blur."""
     from tubergrade.core.images import write_image

@@ -19,6 +19,7 @@ from tubergrade.workspace.summaries import CompareSummary, SplitSummary
     has_metrics=True,
     publish=publish_comparison,
     presents=True,
+    is_light=True,
 )
 def compare(context: StepContext, rules: Rules) -> CompareSummary:
     """Rank the variants on validation, and score the best pair as `grade` runs it."""

@@ -12,7 +12,7 @@ from tubergrade.workspace.summaries import Check, ConvertSummary
 _PRINTED = 30  # lines
 
 
-@step(deps=[ingest], each="batch", params=ConvertSettings, checks=["set_aside"])
+@step(deps=[ingest], each="batch", params=ConvertSettings, checks=["set_aside"], is_light=True)
 def convert(context: StepContext, settings: ConvertSettings) -> ConvertSummary:
     """Read a batch's labels as samples, and account for every file."""
     from tubergrade.core.images import write_image

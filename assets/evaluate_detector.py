@@ -15,6 +15,7 @@ from tubergrade.workspace.summaries import EvaluationSummary
     group="models",
     publish=publish_evaluation,
     presents=True,
+    is_light=True,
 )
 def evaluate_detector(context: StepContext) -> EvaluationSummary:
     """Score an exported detector on the validation and the test photos, and show its worst mistakes."""

@@ -16,6 +16,7 @@ from tubergrade.workspace.summaries import EvaluationSummary
     group="models",
     publish=publish_evaluation,
     presents=True,
+    is_light=True,
 )
 def evaluate_segmenter(context: StepContext) -> EvaluationSummary:
     """Score an exported segmenter in the labelled boxes, and show its worst mistakes."""

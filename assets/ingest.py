@@ -6,7 +6,7 @@ from tubergrade.workspace.step import step
 from tubergrade.workspace.summaries import IngestSummary
 
 
-@step(each="batch")
+@step(each="batch", is_light=True)
 def ingest(context: StepContext) -> IngestSummary:
     """List every file of a batch, and decode and hash each photo."""
     from tubergrade.core.images import write_image

@@ -13,7 +13,7 @@ from tubergrade.workspace.step import step
 from tubergrade.workspace.summaries import ConvertSummary, MatteSummary
 
 
-@step(deps=[ingest, convert], each="batch", params=MatteSettings)
+@step(deps=[ingest, convert], each="batch", params=MatteSettings, is_light=True)
 def matte(context: StepContext, settings: MatteSettings) -> MatteSummary:
     """Give each tuber an outline: the one in its label, or else one that is matted inside its box."""
     from tubergrade.core.images import write_image

@@ -12,7 +12,7 @@ _MOST_TRAINING, _MOST_VALIDATION = 3000, 400  # photos
 _FEWEST_CHECKED = 50  # views of validation photos
 
 
-@step(deps=[split, matte], params=SceneSettings)
+@step(deps=[split, matte], params=SceneSettings, is_light=True)
 def scenes(context: StepContext, settings: SceneSettings) -> ScenesSummary:
     """Cut the training tubers out, and lay them on random grounds in any number and size."""
     from tubergrade.core.images import write_image

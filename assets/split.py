@@ -18,6 +18,7 @@ from tubergrade.workspace.summaries import Check, ConvertSummary, SplitSummary
     warnings=["class_coverage"],
     keeps=[LEDGER],
     reads_ancestors=True,
+    is_light=True,
 )
 def split(context: StepContext, settings: SplitSettings) -> SplitSummary:
     """Assign each photo to training, validation or test. Copies stay together, and no photo ever moves."""

@@ -14,6 +14,7 @@ _USUAL = (
     "matting",
     "preparation",
     "scaling",
+    "batches",
     "quiet_run",
     "belt",
     "long_line",

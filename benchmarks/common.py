@@ -12,7 +12,7 @@ import numpy as np
 
 from tubergrade.core.images import Array
 from tubergrade.synthetic.scene import render_scene
-from tubergrade.workspace.dvc.repository import tools_environment
+from tubergrade.workspace.processes import tools_environment
 
 Rows = list[dict[str, object]]
 CAMERA = (1384, 1032)

@@ -18,8 +18,8 @@ from tubergrade.assets import STEPS
 from tubergrade.core.files import hash_file
 from tubergrade.synthetic.sample import write_sample
 from tubergrade.workspace.champion import History, champion_folder
-from tubergrade.workspace.dvc.repository import tools_environment
 from tubergrade.workspace.params import PARAMS, edit_params
+from tubergrade.workspace.processes import tools_environment
 from tubergrade.workspace.workspace import Workspace
 
 _SMALL = {"backbone": "mobilenetv4_conv_small_050", "pretrained": False, "image_size": 64, "epochs": 6, "batch_size": 8}

@@ -10,7 +10,7 @@ from benchmarks.common import Rows, call, demo
 from tubergrade.core.files import read_json
 from tubergrade.synthetic.sample import write_sample
 from tubergrade.synthetic.tuber import CLASSES
-from tubergrade.workspace.dvc.repository import tools_environment
+from tubergrade.workspace.processes import tools_environment
 
 
 def run(scratch: Path) -> Rows:

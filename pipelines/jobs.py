@@ -9,7 +9,7 @@ from tubergrade.pipelines.keys import key_of, partition_of
 from tubergrade.workspace.graph import Graph
 from tubergrade.workspace.step import Stage
 
-PREPARE, TRAIN, STUDY = "prepare_batch", "train", "run_studies"
+EVERYTHING, PREPARE, TRAIN, STUDY = "bring_all_up_to_date", "prepare_batch", "train", "run_studies"
 Jobs = dict[str, Any]  # by name; Dagster keeps the class of an unresolved job private
 
 
@@ -19,9 +19,12 @@ def build_jobs(graph: Graph) -> Jobs:
     # The data's steps are named too, so that the job is never empty.
     for_studies = graph.upstream([*studies, graph.stage("audit")]).intersection(pooled)
     per_batch = [Stage.of(step) for step in graph.steps.values() if step.each == "batch"]
+    to_promote = set(pooled).difference(studies)
     return {
+        # Its first asset builds any stale batch, which the `catch_up` sensor then records.
+        EVERYTHING: _job(EVERYTHING, to_promote, "Whatever is stale, from the batches to the gate"),
         PREPARE: _job(PREPARE, per_batch, "Read and matte one batch"),
-        TRAIN: _job(TRAIN, set(pooled).difference(studies), "What is stale, to promote"),
+        TRAIN: _job(TRAIN, to_promote, "What follows the batches, as the sensors start it"),
         STUDY: _job(STUDY, for_studies, "Every started study"),
     }
 

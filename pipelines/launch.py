@@ -7,11 +7,13 @@ import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.pipelines.assets import FROM_SHELL
+from tubergrade.pipelines.batches import batches_job
 from tubergrade.pipelines.build import build_definitions
 from tubergrade.pipelines.jobs import group_into_runs
 from tubergrade.pipelines.keys import sync_partitions
@@ -43,16 +45,12 @@ def materialize(pipeline: Pipeline, wanted: Collection[Stage], stale: Collection
         close_killed_runs(instance)
         sync_partitions(instance, graph)
         due = graph.downstream({*stale, *Versions(pipeline).behind(instance)}).intersection(wanted)
-        errors: list[str] = []
-        for (name, partition), keys in group_into_runs(graph, due).items():
-            if partition or not errors:
-                job = definitions.resolve_job_def(name)
-                result = job.execute_in_process(
-                    _QUIET, instance, partition, raise_on_error=False, asset_selection=keys, tags=FROM_SHELL
-                )
-                errors += _errors(result)
-    if errors:
-        raise TubergradeError("\n".join(dict.fromkeys(errors)))
+        per_batch = [stage for stage in graph.stages if stage in due and stage.step.each == "batch"]
+        run: dict[str, Any] = {"run_config": _QUIET, "instance": instance, "raise_on_error": False, "tags": FROM_SHELL}
+        if per_batch:
+            _require_success(batches_job(pipeline, per_batch).execute_in_process(**run))
+        for (name, _), keys in group_into_runs(graph, due.difference(per_batch)).items():
+            _require_success(definitions.resolve_job_def(name).execute_in_process(asset_selection=keys, **run))
 
 
 @contextmanager
@@ -71,11 +69,8 @@ def _interrupted_alone() -> Iterator[None]:
         over.set()
 
 
-def _errors(result: dg.ExecuteInProcessResult) -> list[str]:
-    failed = [
-        c for c in result.get_asset_check_evaluations() if not c.passed and c.severity is dg.AssetCheckSeverity.ERROR
-    ]
-    errors = [f"{c.asset_key.to_user_string()} failed its {c.check_name} check: {c.description}" for c in failed]
+def _require_success(result: dg.ExecuteInProcessResult) -> None:
+    errors = []
     for event in result.get_step_failure_events():
         failure = event.step_failure_data
         if failure.error and failure.error.cls_name == "DagsterExecutionInterruptedError":
@@ -84,4 +79,15 @@ def _errors(result: dg.ExecuteInProcessResult) -> list[str]:
             errors.append(str(failure.user_failure_data.description))
         elif failure.error and failure.error.cls_name != "DagsterAssetCheckFailedError":
             errors.append(failure.error.to_string())
-    return errors or ([] if result.success else ["the run was interrupted; run again to go on from there"])
+    if errors := errors or _failed_checks(result):
+        raise TubergradeError("\n".join(dict.fromkeys(errors)))
+    if not result.success:
+        raise TubergradeError("the run was interrupted; run again to go on from there")
+
+
+def _failed_checks(result: dg.ExecuteInProcessResult) -> list[str]:
+    return [
+        f"{check.asset_key.to_user_string()} failed its {check.check_name} check: {check.description}"
+        for check in result.get_asset_check_evaluations()
+        if not check.passed and check.severity is dg.AssetCheckSeverity.ERROR
+    ]

@@ -8,6 +8,7 @@ import dagster as dg
 from tubergrade.core.files import hash_value
 from tubergrade.pipelines.keys import key_of, partition_of
 from tubergrade.workspace.champion import History
+from tubergrade.workspace.mlflow.address import embedded_port
 from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.step import Stage
 
@@ -49,13 +50,20 @@ class Versions:
         return {stage for stage, state in now.items() if recorded(stage, instance) != state}
 
     def _state(self, stage: Stage, inputs: list[str | None]) -> dict[str, str | None]:
-        return {"code": self.code(stage), "data": self.data(stage), "inputs": hash_value(inputs)[:16]}
+        state = {"code": self.code(stage), "data": self.data(stage), "inputs": hash_value(inputs)[:16]}
+        if stage.step.publish:
+            state["port"] = embedded_port(self._workspace.root)  # so that its link is recorded anew
+        return state
+
+
+def last_materialization(stage: Stage, instance: dg.DagsterInstance) -> dg.EventLogRecord | None:
+    partition = partition_of(stage)
+    wanted = dg.AssetRecordsFilter(key_of(stage), asset_partitions=[partition] if partition else None)
+    return next(iter(instance.fetch_materializations(wanted, limit=1).records), None)
 
 
 def recorded(stage: Stage, instance: dg.DagsterInstance) -> dict[str, str | None]:
-    partition = partition_of(stage)
-    wanted = dg.AssetRecordsFilter(key_of(stage), asset_partitions=[partition] if partition else None)
-    for record in instance.fetch_materializations(wanted, limit=1).records:
-        if record.asset_materialization and STATE in record.asset_materialization.metadata:
-            return json.loads(str(record.asset_materialization.metadata[STATE].value))
+    record = last_materialization(stage, instance)
+    if record and record.asset_materialization and STATE in record.asset_materialization.metadata:
+        return json.loads(str(record.asset_materialization.metadata[STATE].value))
     return {}

@@ -3,8 +3,8 @@
 import json
 import subprocess
 
-from tubergrade.workspace.dvc.repository import tools_environment
 from tubergrade.workspace.pipeline import Pipeline
+from tubergrade.workspace.processes import tools_environment
 from tubergrade.workspace.runner import run_stage
 
 # Random weights, since tests download none; enough training to find the synthetic tubers, but hardly to class them.

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from builders import Read, write
 from commands import TINY, tubergrade
+from filelock import FileLock
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
@@ -13,8 +14,20 @@ from tubergrade.synthetic.sample import write_sample
 os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of hundreds of processes compiles the package anew
+os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """One worker starts on the training at once, while the others take the tests that need none."""
+    items.sort(key=lambda item: "trained" not in item.fixturenames)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_core_for_each_program():
+    """The workers fill the cores already. Code that a test calls directly still has them all."""
+    os.environ["PYTHON_CPU_COUNT"] = "1"
 
 
 @pytest.fixture
@@ -36,13 +49,17 @@ def sample(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory, sample):
-    """A workspace after a whole run. Tests that change it take `workspace`, a copy."""
-    root = tmp_path_factory.mktemp("trained") / "a workspace"
-    tubergrade(".", "init", root, "--profile", "quick")
-    tubergrade(root, "add", sample)
-    tubergrade(root, "run", *(f"--set={change}" for change in TINY))
-    return root
+def trained(tmp_path_factory, sample, worker_id):
+    """A workspace after a whole run, trained once for all workers. Tests that change it take `workspace`, a copy."""
+    own = tmp_path_factory.getbasetemp()
+    root = (own if worker_id == "master" else own.parent) / "a workspace"
+    with FileLock(root.with_suffix(".lock")):
+        if not root.exists():
+            tubergrade(".", "init", root, "--profile", "quick")
+            tubergrade(root, "add", sample)
+            tubergrade(root, "run", *(f"--set={change}" for change in TINY))
+        assert (root / "champion.json").exists()
+        return Path(shutil.copytree(root, tmp_path_factory.mktemp("trained") / root.name))
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import subprocess
 import time
 from contextlib import ExitStack, contextmanager
 
-from tubergrade.workspace.dvc.repository import stop, tools_environment
+from tubergrade.workspace.processes import stop, tools_environment
 
 
 def free_ports(count):

@@ -14,7 +14,7 @@ from commands import records, summary, tubergrade
 
 from tubergrade.core.images import encode_jpeg
 from tubergrade.synthetic.belt import Conveyor
-from tubergrade.workspace.dvc.repository import tools_environment
+from tubergrade.workspace.processes import tools_environment
 
 BELT = Conveyor(12, size=(320, 240))
 

@@ -12,7 +12,7 @@ from servers import eventually, free_ports, running
 
 import tubergrade as package
 from tubergrade.workspace.cluster import ADDRESS
-from tubergrade.workspace.dvc.repository import tools_environment
+from tubergrade.workspace.processes import tools_environment
 from tubergrade.workspace.workspace import Workspace
 
 STAGES = ["ingest@day1", "matte@day1", "augment", "train_segmenter@small", "train_detector@small"]

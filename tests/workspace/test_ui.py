@@ -15,9 +15,9 @@ from tubergrade.core.images import read_rgb, write_image
 from tubergrade.pipelines.launch import instance_of
 from tubergrade.synthetic.sample import write_sample
 from tubergrade.workspace.champion import History
-from tubergrade.workspace.dvc.repository import stop, tools_environment
 from tubergrade.workspace.mlflow.address import comparison_page
 from tubergrade.workspace.params import edit_params
+from tubergrade.workspace.processes import stop, tools_environment
 from tubergrade.workspace.workspace import Workspace
 
 STALE = "{ assetNodes { assetKey { path } isPartitioned staleStatus } }"

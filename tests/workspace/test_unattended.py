@@ -25,9 +25,9 @@ from tubergrade.pipelines.launch import instance_of
 from tubergrade.synthetic.sample import write_sample
 from tubergrade.training import checkpoints
 from tubergrade.workspace.create import create
-from tubergrade.workspace.dvc.repository import tools_environment
 from tubergrade.workspace.params import edit_params
 from tubergrade.workspace.pipeline import Pipeline
+from tubergrade.workspace.processes import tools_environment
 from tubergrade.workspace.workspace import Workspace
 
 

@@ -27,6 +27,7 @@ class Pipeline:
     def __init__(self, workspace: Workspace) -> None:
         """Read the params, and import the workspace's extensions."""
         self.workspace = workspace
+        self._params_hash = hash_file(workspace.root / PARAMS)
         self.params = params = workspace.params()
         steps = declared_steps(workspace.root)
         require_known_models(params)
@@ -94,6 +95,17 @@ class Pipeline:
 
     def write_code_versions(self) -> None:
         """DVC sees the code through `code.yaml`, wherever the package is installed."""
+        _write_if_changed(self.workspace.root / CODE, self._code_versions)
+
+    def reread(self) -> Pipeline:
+        """Give the pipeline as DVC would see it now, which is this one unless its params or its code were changed."""
+        root = self.workspace.root
+        if hash_file(root / PARAMS) == self._params_hash and (root / CODE).read_text("utf-8") == self._code_versions:
+            return self
+        return Pipeline(self.workspace)
+
+    @cached_property
+    def _code_versions(self) -> str:
         versions: dict[str, str | dict[str, str]] = {}
         for name, step in self.graph.steps.items():
             if step.has_params_for_each:
@@ -102,7 +114,7 @@ class Pipeline:
                 }
             elif step.in_dvc:
                 versions[name] = self.code_version(Stage.of(step))
-        _write_if_changed(self.workspace.root / CODE, _CODE_HEADING + yaml_text(versions))
+        return _CODE_HEADING + yaml_text(versions)
 
     @cached_property
     def _hasher(self) -> CodeHasher:

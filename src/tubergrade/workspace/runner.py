@@ -40,7 +40,7 @@ def run_stage(pipeline: Pipeline, stage: Stage) -> Summary:
     _write_manifest(context, summary)
 
     # DVC hashes the inputs after this, and would record the old result under the new ones.
-    now = Pipeline(workspace)
+    now = pipeline.reread()
     if stage not in now.graph.stages or _state(now, now.graph.stage(stage.name, stage.item)) != before:
         raise TubergradeError(f"the params or inputs of {stage} changed while it ran; run it again")
     final = workspace.folder(stage.name, stage.item)
@@ -53,7 +53,7 @@ def run_stage(pipeline: Pipeline, stage: Stage) -> Summary:
 
 def _require_inputs(pipeline: Pipeline, stage: Stage) -> None:
     workspace = pipeline.workspace
-    if not workspace.batches():
+    if not pipeline.graph.items["batch"]:
         raise TubergradeError("there are no photos yet; add some with `tubergrade add FOLDER`")
     planned = (workspace.root / DVC_FILE).read_text("utf-8")
     for source in pipeline.graph.inputs(stage):

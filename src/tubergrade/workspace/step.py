@@ -39,6 +39,7 @@ class Step:
     reads_rules: bool
     reads_ancestors: bool
     presents: bool
+    is_light: bool
     params_in_studies: Settings | None
 
     @property
@@ -69,6 +70,7 @@ def step(
     reads_rules: bool = False,
     reads_ancestors: bool = False,
     presents: bool = False,
+    is_light: bool = False,
     params_in_studies: Settings | None = None,
 ) -> Callable[[Callable[..., Any]], Step]:
     """Declare a function as a step.
@@ -92,6 +94,7 @@ def step(
         reads_rules: Whether it takes the grading rules instead of a section of its own.
         reads_ancestors: Whether it depends on the versions that any variant starts from.
         presents: Whether pages and pictures are its purpose, so that a change in how they look reruns it.
+        is_light: Whether it may run inside the process that runs DVC, which saves starting Python for it.
         params_in_studies: The params that it gets for a study's trainings.
 
     Example:
@@ -123,6 +126,7 @@ def step(
             reads_rules=reads_rules,
             reads_ancestors=reads_ancestors,
             presents=presents,
+            is_light=is_light,
             params_in_studies=params_in_studies,
         )
         _require_sound(declared)

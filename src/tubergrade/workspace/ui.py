@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import os
 import signal
 import socket
 import subprocess
@@ -11,13 +10,13 @@ import time
 from contextlib import ExitStack, closing, suppress
 
 from tubergrade.core.errors import TubergradeError
-from tubergrade.core.files import hash_file
-from tubergrade.workspace.dvc.repository import stop, tools_environment
+from tubergrade.core.files import hash_file, write_text
 from tubergrade.workspace.extensions import EXTENSIONS
-from tubergrade.workspace.mlflow.address import PORT_VARIABLE, page
+from tubergrade.workspace.mlflow.address import PORT_FILE, page, pages_url
 from tubergrade.workspace.mlflow.store import Store
 from tubergrade.workspace.params import PARAMS
 from tubergrade.workspace.pipeline import Pipeline
+from tubergrade.workspace.processes import stop, tools_environment
 from tubergrade.workspace.workspace import Workspace
 
 HOST = "127.0.0.1"
@@ -27,7 +26,6 @@ _RELOAD = json.dumps({"query": "mutation { reloadWorkspace { __typename } }"})
 def serve(workspace: Workspace, dagster_port: int, mlflow_port: int) -> None:
     """Serve until Ctrl-C. Dagster is reloaded when params, extensions or photos change, so it shows what is stale."""
     Pipeline.synced(workspace)
-    os.environ[PORT_VARIABLE] = str(mlflow_port)
     store = Store(workspace.root)
     servers = {"dagster": (dagster_port, ["dev", "--workspace", "workspace.yaml"])}
     if not store.served:
@@ -35,6 +33,7 @@ def serve(workspace: Workspace, dagster_port: int, mlflow_port: int) -> None:
     for name, (port, _) in servers.items():
         if _listening(port):
             raise TubergradeError(f"port {port} is in use; choose another with --{name}-port")
+    write_text(workspace.root / PORT_FILE, str(mlflow_port))
     # MLflow's job runners serve only its generative-AI features.
     environment = tools_environment() | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -45,7 +44,7 @@ def serve(workspace: Workspace, dagster_port: int, mlflow_port: int) -> None:
             log = stack.enter_context((workspace.scratch / f"{name}.log").open("wb"))
             running[name] = subprocess.Popen(command, cwd=workspace.root, env=environment, stdout=log, stderr=log)
             stack.callback(stop, running[name])
-        mlflow_url = f"{store.url}/{page('experiments')}"
+        mlflow_url = f"{pages_url(workspace.root)}/{page('experiments')}"
         shown, announced = _inputs(workspace), False
         while not (ended := [name for name, process in running.items() if process.poll() is not None]):
             start = time.monotonic()

@@ -14,10 +14,8 @@ from tubergrade.workspace.outputs import CURVE, MANIFEST, METRICS, Outputs
 from tubergrade.workspace.step import VARIANTS, Stage, Step
 
 DVC_FILE, STUDIES_FILE = "dvc.yaml", "studies/dvc.yaml"
-_COMMAND = "tubergrade step "
-_HEADING = (
-    f"# tubergrade writes the stages that run `{_COMMAND.strip()}`, and leaves all others as they are. Commit it."
-)
+COMMAND = "tubergrade step "
+_HEADING = f"# tubergrade writes the stages that run `{COMMAND.strip()}`, and leaves all others as they are. Commit it."
 ParamsKeys = Callable[[Stage], list[str]]
 Document = dict[str, Any]
 
@@ -85,7 +83,7 @@ def _updated(present: Document, ours: Document) -> Document:
 
 
 def _is_ours(stage: Any) -> bool:
-    return isinstance(stage, dict) and str(stage.get("do", stage).get("cmd")).startswith(_COMMAND)
+    return isinstance(stage, dict) and str(stage.get("do", stage).get("cmd")).startswith(COMMAND)
 
 
 def _is_our_entry(entry: Any, ours_begin: tuple[str, ...]) -> bool:
@@ -123,7 +121,7 @@ def _body(stage: Stage, graph: Graph, keys: ParamsKeys) -> Document:
     return {
         # DVC would take a `${` in it for a variable.
         "desc": step.description.partition("\n")[0].replace("${", r"\${"),
-        "cmd": f"{_COMMAND}{stage}",
+        "cmd": f"{COMMAND}{stage}",
         "deps": deps,
         "params": [*keys(stage), *dict.fromkeys(pooled.values()), {CODE: [stage.key]}],
         "outs": outs,

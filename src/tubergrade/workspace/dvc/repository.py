@@ -1,27 +1,21 @@
-"""What tubergrade asks of git and DVC: what is stale, to track a folder, and to bring one stage up to date."""
+"""What tubergrade asks of git and DVC: what is stale, and to track or restore a folder."""
 
 import logging
-import os
 import subprocess
-import sys
-import sysconfig
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager, suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import psutil
+from unittest.mock import patch
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.workspace.dvc.dvcfile import address
-from tubergrade.workspace.dvc.recovery import OWNER, lock_copied
 from tubergrade.workspace.graph import Graph
 from tubergrade.workspace.step import Stage
 from tubergrade.workspace.workspace import Workspace
 
-# Set for a stage that an asset runs: where the stage leaves its error.
-ERROR_FILE = "TUBERGRADE_ERROR_FILE"
 AUTHOR = ("-c", "user.name=tubergrade", "-c", "user.email=tubergrade@localhost", "-c", "commit.gpgsign=false")
 
 
@@ -44,13 +38,31 @@ def repository(root: Path) -> Iterator[Any]:
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
+    logging.getLogger("dvc").setLevel(logging.WARNING)  # the rest is advice for its own command line
     try:
         # DVC names stages and files relative to the working folder.
-        with chdir(root), Repo(str(root)) as repo:
+        with chdir(root), _parsing_once(), Repo(str(root), _wait_for_lock=True) as repo:
             repo.scm_context.quiet = True
             yield repo
     except DvcException as error:
         raise TubergradeError(f"DVC: {error}") from error
+
+
+@contextmanager
+def _parsing_once() -> Iterator[None]:
+    """DVC parses the params anew several times for each stage, which takes longer than a small batch's work."""
+    from dvc.utils.serialize import load_path
+
+    parsed: dict[tuple[str, bytes], Any] = {}
+
+    def load(path: str, fs: Any, **options: Any) -> Any:
+        key = path, fs.read_bytes(path)
+        if key not in parsed:
+            parsed[key] = load_path(path, fs, **options)
+        return deepcopy(parsed[key])
+
+    with patch("dvc.dependency.param.load_path", load):
+        yield
 
 
 def dvc_status(workspace: Workspace) -> dict[str, Any]:
@@ -66,12 +78,6 @@ def changed_stages(workspace: Workspace, graph: Graph, status: dict[str, Any]) -
             built = workspace.folder(stage.name, stage.item).exists()
             found[stage] = Staleness(built, _changes_in(status[address(stage)]))
     return found
-
-
-def has_changed(workspace: Workspace, stage: Stage) -> bool:
-    """Say whether this stage itself has changed, whatever the stages before it have."""
-    with repository(workspace.root) as repo:
-        return bool(repo.status([address(stage)]))
 
 
 def restore_models(workspace: Workspace) -> None:
@@ -131,48 +137,3 @@ def commit_of(root: Path) -> tuple[str, bool]:
     with suppress(TubergradeError):
         return git(root, "rev-parse", "--verify", "HEAD"), bool(git(root, "status", "--porcelain"))
     return "", True
-
-
-def tools_environment() -> dict[str, str]:
-    """With this installation's programs first, so that it need not be activated."""
-    return {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])}
-
-
-def reproduce(workspace: Workspace, stage: Stage, alone: bool) -> None:
-    """Run `dvc repro` for the stage and, unless `alone`, for whatever it needs."""
-    error_file = workspace.scratch / "error.txt"
-    error_file.unlink(missing_ok=True)
-    command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro", address(stage)]
-    # The first stage needs the batch's pointer brought up to date.
-    command += ["--single-item"] if alone and stage.step.deps else []
-    environment = tools_environment() | {ERROR_FILE: str(error_file), OWNER: str(os.getpid())}
-    # Steps report on stderr; stdout has only DVC's advice on git.
-    with lock_copied(workspace.root):
-        if run_to_end(command, cwd=workspace.root, env=environment, stdout=subprocess.DEVNULL):
-            raise TubergradeError(
-                (error_file.exists() and error_file.read_text("utf-8"))
-                or f"{stage} failed; the error is printed above, or in Dagster's log"
-            )
-
-
-def run_to_end(command: list[str], **options: Any) -> int:
-    with subprocess.Popen(command, **options) as process:
-        try:
-            # With a timeout it polls, and so notices a Ctrl-C that another thread took.
-            while process.poll() is None:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(1)
-            return process.returncode
-        finally:
-            stop(process)
-
-
-def stop(process: subprocess.Popen[Any]) -> None:
-    """End a process and all that it started: ending DVC alone would leave its stage running."""
-    if process.poll() is None:
-        family = [*psutil.Process(process.pid).children(recursive=True), psutil.Process(process.pid)]
-        for signal in (psutil.Process.terminate, psutil.Process.kill):
-            for member in family:
-                with suppress(psutil.NoSuchProcess):
-                    signal(member)
-            _, family = psutil.wait_procs(family, timeout=5)

@@ -4,23 +4,28 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
 
-PORT_VARIABLE = "TUBERGRADE_MLFLOW_PORT"  # for links to the embedded store
+PORT_FILE = ".tubergrade/mlflow-port"  # where `tubergrade ui` last served the embedded store
 DVC_EXPERIMENT = "DVC_EXP_NAME"  # the variable that `dvc exp run` sets
 _MODE = "workflowType=machine_learning"  # else MLflow opens on generative AI, and shows no runs
 
 
-def pages_url() -> str:
+def embedded_port(root: Path) -> str:
+    return (root / PORT_FILE).read_text("utf-8") if (root / PORT_FILE).exists() else "5000"
+
+
+def pages_url(root: Path) -> str:
     uri = os.environ.get("MLFLOW_TRACKING_URI", "")
     # Without a password, which would otherwise stand in every link.
     if uri.startswith("http"):
         return re.sub(r"//[^/]*@", "//", uri.rstrip("/"))
-    return f"http://127.0.0.1:{os.environ.get(PORT_VARIABLE, 5000)}"
+    return f"http://127.0.0.1:{embedded_port(root)}"
 
 
 def page(path: str) -> str:

@@ -48,7 +48,7 @@ class Store:
             self._create()
         self.client = MlflowClient(self.uri)
         self.served = self.uri.startswith("http")
-        self.url = pages_url()
+        self.url = pages_url(root)
         if not self.remote:
             self._follow_move()
 
