@@ -6,20 +6,24 @@ import shutil
 import signal
 import subprocess
 import time
+import uuid
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import dagster as dg
 import psutil
 
 from benchmarks.common import Rows, call
 from tubergrade import Grader
 from tubergrade.assets import STEPS
 from tubergrade.core.files import hash_file
+from tubergrade.pipelines.jobs import EVERYTHING
+from tubergrade.pipelines.launch import instance_of
 from tubergrade.synthetic.sample import write_sample
 from tubergrade.workspace.champion import History, champion_folder
 from tubergrade.workspace.params import PARAMS, edit_params
-from tubergrade.workspace.processes import tools_environment
+from tubergrade.workspace.processes import stop, tools_environment
 from tubergrade.workspace.workspace import Workspace
 
 _SMALL = {"backbone": "mobilenetv4_conv_small_050", "pretrained": False, "image_size": 64, "epochs": 6, "batch_size": 8}
@@ -30,6 +34,7 @@ _PARAMS = {
 }
 _TIMED = ("evaluate_detector", "evaluate_segmenter", "compare")  # their outputs hold measured times
 _DISK = 400 << 20
+_ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]  # the second run, and the killed one
 
 
 def run(scratch: Path) -> Rows:
@@ -149,6 +154,52 @@ def by_hand(workspace: Workspace, calm: Workspace) -> Iterator[tuple[bool, bool]
     yield True, recovers(workspace, calm)
 
 
+def dagster_killed(workspace: Workspace, calm: Workspace) -> Iterator[tuple[bool, bool]]:
+    """Kill Dagster with all its processes during a training that its daemon started. Then ask it for that again."""
+    for seed, delay in enumerate((0, 5), 1):
+        edit_params(workspace.root / PARAMS, {"train_segmenter.small.seed": seed})
+        with daemon(workspace) as server:
+            run_id = queue(workspace)
+            training = workspace.scratch / "staging" / "train_segmenter@small"
+            struck = wait_until(training.exists)
+            time.sleep(delay)
+            for member in [*psutil.Process(server.pid).children(recursive=True), psutil.Process(server.pid)]:
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
+        with daemon(workspace), instance_of(workspace) as instance:
+            runs = dg.RunsFilter(run_ids=[run_id, queue(workspace)], statuses=_ENDED)
+            wait_until(lambda instance=instance, runs=runs: instance.get_runs_count(runs) == 2)
+            went_on = [run.status for run in instance.get_runs(runs)] == _ENDED
+        edit_params(workspace.root / PARAMS, _PARAMS)
+        yield struck, went_on and recovers(workspace, calm)
+
+
+@contextmanager
+def daemon(workspace: Workspace) -> Iterator[subprocess.Popen]:
+    command = ["dagster-daemon", "run", "--workspace", "workspace.yaml"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, cwd=workspace.root, env=tools_environment(), **quiet) as server:
+        try:
+            yield server
+        finally:
+            stop(server)
+
+
+def queue(workspace: Workspace) -> str:
+    """Put a run in Dagster's queue, and give its id."""
+    run_id = str(uuid.uuid4())
+    options = ["--workspace", "workspace.yaml", "--job", EVERYTHING, "--run-id", run_id]
+    call("dagster", "job", "launch", *options, folder=workspace.root)
+    return run_id
+
+
+def wait_until(condition: Callable[[], object], seconds: float = 600) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.2)
+    return bool(condition())
+
+
 def full_disk(workspace: Workspace, calm: Workspace) -> Iterator[tuple[bool, bool]]:
     """On a small disk in memory, which only root may mount."""
     (disk := workspace.root.with_name("disk")).mkdir()
@@ -174,5 +225,6 @@ _FAULTS = {
     "params edited during a step": edit_meanwhile,
     "two runs at once": two_at_once,
     "outputs deleted or edited": by_hand,
+    "SIGKILL of Dagster": dagster_killed,
     "a full disk": full_disk,
 }

@@ -11,17 +11,18 @@ from tubergrade.workspace.dvc.reproducing import reproduce
 from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.step import Stage
 
+_Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
+
 
 def batches_job(pipeline: Pipeline, stages: Sequence[Stage]) -> dg.JobDefinition:
     """Make the job that builds these stages, and records each as its asset would."""
 
-    @dg.op
-    def prepare(context: dg.OpExecutionContext) -> None:
+    @dg.op(out={})
+    def prepare(context: dg.OpExecutionContext) -> Iterator[_Event]:
         errors, versions = reproduce(pipeline, stages), Versions(pipeline)
         for stage in stages:
             if stage not in errors:
-                for event in _events(pipeline, stage, versions, context.instance):
-                    context.log_event(event)
+                yield from _events(pipeline, stage, versions, context.instance)
         if errors:
             raise dg.Failure("\n".join(dict.fromkeys(errors.values())), allow_retries=False)
 
@@ -32,9 +33,7 @@ def batches_job(pipeline: Pipeline, stages: Sequence[Stage]) -> dg.JobDefinition
     return prepare_batches
 
 
-def _events(
-    pipeline: Pipeline, stage: Stage, versions: Versions, instance: dg.DagsterInstance
-) -> Iterator[dg.AssetMaterialization | dg.AssetCheckEvaluation]:
+def _events(pipeline: Pipeline, stage: Stage, versions: Versions, instance: dg.DagsterInstance) -> Iterator[_Event]:
     key, result = key_of(stage), result_of(pipeline.workspace, stage, versions, instance)
     # By these tags Dagster tells what is stale.
     tags = {"dagster/code_version": versions.code(stage), "dagster/data_version": str(versions.data(stage))}

@@ -26,7 +26,8 @@ from tubergrade.training.devices import prepare
 from tubergrade.training.export import parity, planes_difference, rows_difference, write_onnx
 
 BARE = {"pretrained": False, "image_size": 64, "epochs": 1}
-LARGER = [pytest.param(name, marks=pytest.mark.slow) for name in DETECTORS if name not in DETECTOR_NAMES]
+IN_PROFILES = ["timm-yolo", "timm-unet", "yolov5s-ca-aa", "unet-vgg-cbam"]
+OTHERS = [pytest.param(name, marks=pytest.mark.slow) for name in (*DETECTORS, *SEGMENTERS) if name not in IN_PROFILES]
 
 
 def build(name, kinds=3):
@@ -46,7 +47,7 @@ def loss_of(network, tubers=1):
     return network.loss({"img": images, **labels})[0].sum()
 
 
-@pytest.mark.parametrize("name", [*DETECTOR_NAMES, *SEGMENTERS, *LARGER])
+@pytest.mark.parametrize("name", [*IN_PROFILES, *OTHERS])
 def test_every_model_takes_a_step_and_reloads_and_exports_to_the_same_output(name, tmp_path):
     torch.manual_seed(0)
     network, is_detector = prepare(build(name), torch.device("cpu")).train(), name in DETECTORS

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import dagster as dg
 import pytest
 from builders import BOX, photo, voc, write
 from commands import call, run_here, stages_run, tubergrade
@@ -10,8 +11,10 @@ from commands import call, run_here, stages_run, tubergrade
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import hash_file
 from tubergrade.datasets import convert
+from tubergrade.pipelines.launch import instance_of
 from tubergrade.workspace.create import create
 from tubergrade.workspace.params import edit_params
+from tubergrade.workspace.workspace import Workspace
 
 HOSTILE = "<b>${x}|rot"
 
@@ -62,6 +65,23 @@ def test_a_faulty_batch_blocks_training_through_every_door(root):
     assert hashes == {path: hash_file(path) for path in raw.iterdir()}
 
 
+def test_many_batches_are_one_run_with_each_ones_error_and_a_dropped_one_leaves_nothing(root):
+    for number, label in enumerate(("health", "scab", "rot"), 2):
+        batch(root / f"data/raw/day{number}", range(10 * number, 10 * number + 3), label)
+    printed = tubergrade(root, "run", "split", fails=True)
+    assert all(f"batch 'day{number}' cannot be converted" in printed for number in (3, 4))
+    with instance_of(Workspace(root)) as instance:
+        assert len(instance.get_runs()) == 1
+        assert instance.get_materialized_partitions(dg.AssetKey("ingest")) == {"day1", "day2", "day3", "day4"}
+
+    for name in ("day3", "day4"):
+        shutil.rmtree(root / "data/raw" / name)
+        (root / f"data/raw/{name}.dvc").unlink()
+    assert stages_run(tubergrade(root, "run", "split")) == {"split"}
+    assert not [*root.glob("data/*/day[34]"), *root.glob(".tubergrade/cache/*@day[34]")]
+    assert len(list(root.glob("data/*/day[12]"))) == 6
+
+
 def test_a_failed_add_leaves_nothing_behind_and_a_misnamed_folder_is_refused_by_name(root, tmp_path):
     def state():
         return sorted(path.name for path in root.glob("data/raw/*")), (root / "dvc.yaml").read_text()
@@ -84,8 +104,6 @@ def test_init_says_when_it_nests_a_repository(root, tmp_path):
 
 
 def test_params_edited_during_a_step_record_nothing(root, monkeypatch):
-    from tubergrade.workspace.workspace import Workspace
-
     def run_and_edit(*arguments, run=convert.convert_batch):
         edit_params(root / "params.yaml", {"convert.max_set_aside": 0.5})
         return run(*arguments)

@@ -6,12 +6,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from commands import tubergrade
+from commands import stages_run, tubergrade
 from distributed import Client
 from servers import eventually, free_ports, running
 
 import tubergrade as package
 from tubergrade.workspace.cluster import ADDRESS
+from tubergrade.workspace.params import edit_params
 from tubergrade.workspace.processes import tools_environment
 from tubergrade.workspace.workspace import Workspace
 
@@ -24,6 +25,7 @@ def test_a_cluster_gives_the_local_outputs_and_refuses_other_code(workspace, tmp
     address, own = f"tcp://127.0.0.1:{port}", Workspace(workspace)
     unseen = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     worker = ["dask", "worker", address, "--nthreads", 1, "--no-nanny", "--memory-limit", 0, *unseen]
+    edit_params(workspace / "params.yaml", {"train_detector.small.epochs": 3})
     local = [own.version(*stage.split("@")) for stage in STAGES]
     shutil.rmtree(own.scratch / "cache")
     monkeypatch.setenv(ADDRESS, address)
@@ -32,7 +34,7 @@ def test_a_cluster_gives_the_local_outputs_and_refuses_other_code(workspace, tmp
         workers = [stack.enter_context(running(tmp_path, *worker, "--name", number)) for number in range(2)]
         client = stack.enter_context(Client(address))
         client.wait_for_workers(2, 60)
-        assert "up to date" in tubergrade(workspace, "run")
+        assert not stages_run(tubergrade(workspace, "run", "train_segmenter"))
 
         def busy():
             return client.run_on_scheduler(

@@ -80,6 +80,7 @@ def test_a_step_is_held_to_its_declaration(keywords, result, message, workspace)
         run_here(Workspace(workspace), "count")
 
 
+@pytest.mark.slow
 def test_a_failed_check_fails_every_run(workspace):
     declare(workspace, "deps=[split], checks=['enough']", "Summary(checks={'enough': Check(False, 'too few')})")
     for _ in range(2):

@@ -73,6 +73,7 @@ def test_the_packhouses_figures_come_first(trained):
     assert "val_bad_pass_or_missed" in client.get_model_version_by_alias("tubergrade", "champion").tags
 
 
+@pytest.mark.slow
 def test_a_first_model_under_the_floor_is_not_promoted(workspace):
     (workspace / "champion.json").unlink()
     edit_params(workspace / "params.yaml", {"promote.min_first_map": 0.99})

@@ -5,6 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import dagster as dg
 import pytest
 from commands import call, stages_run, tubergrade
 
@@ -57,6 +58,14 @@ def test_mlflow_shows_a_variants_figures_and_its_training_time_after_a_move(work
     artifacts = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
     assert artifacts >= {"weights.safetensors", f"{kind}.onnx", "worst_mistakes.jpg", "curve.png"}
     assert run.info.artifact_uri.startswith(workspace.as_uri())
+
+
+def test_a_trainings_epochs_are_among_its_runs_events(trained):
+    with instance_of(Workspace(trained)) as instance:
+        (run,) = instance.get_runs(dg.RunsFilter(job_name="train"))
+        events = [event for event in instance.all_logs(run.run_id) if event.step_key == "train_segmenter_small"]
+    epochs = [event.user_message.split()[1] for event in events if event.user_message.startswith("epoch ")]
+    assert epochs == [f"{number}/8" for number in range(1, 9)]
 
 
 def test_dvc_shows_a_dozen_headline_figures(trained):

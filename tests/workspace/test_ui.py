@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 import dagster as dg
 import psutil
 import pytest
-from commands import call
+from commands import call, tubergrade
 from playwright.sync_api import expect
 from servers import eventually, free_ports
-from test_runs import behind, runs
+from test_runs import UP_TO_DATE, behind, runs
 
 from tubergrade.core.images import read_rgb, write_image
 from tubergrade.pipelines.launch import instance_of
@@ -32,6 +32,13 @@ def serving(workspace):
             yield ui, *(ui.stdout.readline().split()[1] for _ in ports)
         finally:
             stop(ui)
+
+
+def link(workspace, asset):
+    with instance_of(Workspace(workspace)) as instance:
+        return (
+            instance.get_latest_materialization_event(dg.AssetKey(asset)).asset_materialization.metadata["mlflow"].url
+        )
 
 
 @pytest.fixture
@@ -82,8 +89,15 @@ def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
         nodes = page.request.post(f"{dagster}/graphql", data={"query": STALE}).json().get("data") or {}
         return {"/".join(n["assetKey"]["path"]) for n in nodes.get("assetNodes", []) if n["staleStatus"] == "STALE"}
 
-    edit_params(workspace / "params.yaml", {"train_segmenter.small.epochs": 1})
-    eventually(lambda: "train_segmenter_small" in unsynced())
+    # The links were stored with the default port.
+    eventually(lambda: link(workspace, "compare").startswith(mlflow.partition("#")[0]))
+    page.goto(link(workspace, "compare"))
+    expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible(timeout=60_000)
+    eventually(lambda: not behind(workspace))
+    assert not unsynced()
+
+    edit_params(workspace / "params.yaml", {"train_segmenter.small.epochs": 1, "promote.max_drop": 0.2})
+    eventually(lambda: {"train_segmenter_small", "promote"} <= unsynced())
     assert "train_detector_small" not in unsynced()
     page.goto(f"{dagster}/assets/train_segmenter_small")
     page.get_by_text("Materialize", exact=True).click(timeout=60_000)
@@ -106,6 +120,14 @@ def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
 
     page.goto(f"{dagster}/assets/evaluate_detector_small?view=lineage")
     expect(page.get_by_text("export_detector_small").first).to_be_visible(timeout=60_000)
+
+    # One action does the rest, a batch's stage included.
+    edit_params(workspace / "params.yaml", {"matte.tuber_side": 200})
+    page.goto(f"{dagster}/jobs")
+    page.get_by_role("link", name="bring_all_up_to_date").click(timeout=60_000)
+    page.get_by_text("Materialize all").click(timeout=60_000)
+    eventually(lambda: not behind(workspace), 600)
+    assert tubergrade(workspace, "run") == UP_TO_DATE
 
     ui.terminate()
     assert ui.wait(30) == 0

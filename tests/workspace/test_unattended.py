@@ -90,6 +90,7 @@ def test_a_long_epoch_gives_signs_of_life(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().err == "    step 2/50 of epoch 1\n"
 
 
+@pytest.mark.slow
 def test_only_new_photos_are_worked_on_and_the_outputs_are_the_same(tmp_path, monkeypatch):
     write_sample(tmp_path / "b", 12, size=(160, 120))
     shutil.rmtree(tmp_path / "b" / "masks")
@@ -153,6 +154,7 @@ def test_a_killed_training_leaves_no_process_and_goes_on_to_the_same_weights(wor
     assert Workspace(workspace).version(step, "small") == before
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_a_run_and_its_stage_without_a_traceback(workspace):
     command = ["tubergrade", "run", "--set=train_segmenter.small.epochs=99"]
     with subprocess.Popen(command, cwd=workspace, env=tools_environment(), stderr=-1, start_new_session=True) as run:
@@ -163,6 +165,7 @@ def test_ctrl_c_ends_a_run_and_its_stage_without_a_traceback(workspace):
     assert not any(own.is_running() and own.status() != "zombie" for own in family)
 
 
+@pytest.mark.slow
 def test_a_loss_that_is_no_number_fails_clearly_and_promotes_nothing(workspace):
     champion = (workspace / "champion.json").read_bytes()
     assert "lower this variant's `lr`" in tubergrade(

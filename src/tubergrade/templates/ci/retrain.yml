@@ -1,6 +1,7 @@
 # Retrains when the data or the params change. In the repository's settings, set:
-# - the variable TUBERGRADE_PACKAGE to what pip installs, as in `tubergrade[s3] @ git+https://HOST/tubergrade@TAG`;
-# - the secrets that your DVC remote and, if you have one, your MLflow server need.
+# - the variables TUBERGRADE_REPOSITORY, as in OWNER/tubergrade, and TUBERGRADE_REF, the tag that you have installed;
+# - if that repository is private, the secret TUBERGRADE_TOKEN, a token that may read it;
+# - the secrets of the last step that your DVC remote and, if you have one, your MLflow server need.
 name: retrain
 
 on:
@@ -24,9 +25,23 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.14"
-      - run: pip install "${PACKAGE:?set the variable TUBERGRADE_PACKAGE}"
+      - name: Check the settings
+        run: ': "${REPOSITORY:?set the variable TUBERGRADE_REPOSITORY}" "${REF:?set the variable TUBERGRADE_REF}"'
         env:
-          PACKAGE: ${{ vars.TUBERGRADE_PACKAGE }}
+          REPOSITORY: ${{ vars.TUBERGRADE_REPOSITORY }}
+          REF: ${{ vars.TUBERGRADE_REF }}
+      - uses: actions/checkout@v5
+        with:
+          repository: ${{ vars.TUBERGRADE_REPOSITORY }}
+          ref: ${{ vars.TUBERGRADE_REF }}
+          token: ${{ secrets.TUBERGRADE_TOKEN || github.token }}
+          path: .tubergrade/source
+          persist-credentials: false
+      - name: Install the tested versions, with PyTorch for the CPU
+        run: |
+          pip install uv
+          uv pip install --system --no-cache --torch-backend cpu --constraint .tubergrade/source/constraints.txt './.tubergrade/source[s3]'
+          rm -rf .tubergrade/source
       - name: Retrain
         run: |
           tubergrade ci --push || status=$?
@@ -39,3 +54,6 @@ jobs:
           AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
           AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
           MLFLOW_TRACKING_URI: ${{ secrets.MLFLOW_TRACKING_URI }}
+          MLFLOW_TRACKING_USERNAME: ${{ secrets.MLFLOW_TRACKING_USERNAME }}
+          MLFLOW_TRACKING_PASSWORD: ${{ secrets.MLFLOW_TRACKING_PASSWORD }}
+          MLFLOW_TRACKING_TOKEN: ${{ secrets.MLFLOW_TRACKING_TOKEN }}

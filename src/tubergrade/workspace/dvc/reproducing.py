@@ -13,6 +13,7 @@ from tubergrade.core.errors import TubergradeError
 from tubergrade.workspace.dvc.dvcfile import COMMAND, address
 from tubergrade.workspace.dvc.recovery import OWNER, lock_copied
 from tubergrade.workspace.dvc.repository import repository
+from tubergrade.workspace.leftovers import remove_leftovers
 from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.processes import run_to_end, tools_environment
 from tubergrade.workspace.stage_log import run_aloud
@@ -34,6 +35,7 @@ def reproduce(pipeline: Pipeline, stages: Sequence[Stage], on_epoch: Listener | 
         The error of each stage that failed, or that follows a failure.
     """
     errors: dict[Stage, str] = {}
+    remove_leftovers(pipeline)
     with _session(pipeline, on_epoch) as (repo, unrecorded):
         known = {declared.addressing: declared for declared in repo.index.stages}
         for source in _sources_of(repo, [known[address(stage)] for stage in stages if not stage.step.deps]):
