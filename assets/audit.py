@@ -20,6 +20,7 @@ def audit(context: StepContext) -> Summary:
     from tubergrade.datasets.drift import drifts
     from tubergrade.datasets.ingest import read_files
     from tubergrade.datasets.split import ASSIGNMENTS, Assignment
+    from tubergrade.workspace.datasets import augmented_images
 
     batches = []
     for name in context.batches:
@@ -29,7 +30,7 @@ def audit(context: StepContext) -> Summary:
         batches.append(BatchFacts(name, files, samples, read_problems(converted), context.summary("convert", name)))
     stored = read_json(context.folder("split") / ASSIGNMENTS)
     assignments = {name: Assignment(**fields) for name, fields in stored.items()}
-    copies = read_samples(context.folder("augment", "train"), context.folder("augment", "train"), limit=15)
+    copies = augmented_images(context, "train", context.scratch, limit=15)
     counts = write_audit(context.out / AUDIT, batches, assignments, copies, context.summary("split"))
 
     trained_on = {name for name, assignment in assignments.items() if assignment.split == "train"}

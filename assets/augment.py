@@ -12,17 +12,17 @@ from tubergrade.workspace.summaries import AugmentSummary, SplitSummary
 def augment(context: StepContext, settings: AugmentSettings) -> AugmentSummary:
     """Write each training photo with the paper's four copies: brightness, contrast, flip and blur."""
     from tubergrade.core.images import write_image
-    from tubergrade.core.samples import read_samples
+    from tubergrade.datasets.packs import unpack_samples
     from tubergrade.datasets.training_images import ImageWriter
     from tubergrade.reporting.drawing import sheet_of_samples
     from tubergrade.workspace.datasets import read_split
 
-    writer = ImageWriter(settings, context.out, context.folder("augment"), context.cache, context.remember)
+    last_packs = context.intact_files("augment", ".zip")
+    writer = ImageWriter(settings, context.out, last_packs, context.cache, context.remember, context.hashes)
     train = writer.write("train", read_split(context, "train"))
     val = writer.write("val", read_split(context, "val"))
-    context.hashes.update(writer.finish())
 
     names = context.read(SplitSummary, "split")
-    first = read_samples(context.out / "train", context.out / "train", limit=10)
+    first = unpack_samples(context.out / "train", context.out / "train", context.scratch, limit=10)
     write_image(context.out / PREVIEW, sheet_of_samples(first, names.classes))
     return AugmentSummary(train=train, val=val, classes=names.classes, defects=names.defects)

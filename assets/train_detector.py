@@ -29,13 +29,14 @@ def train_detector(context: StepContext, recipe: DetectorRecipe) -> TrainingSumm
 
     classes = context.read(AugmentSummary, "augment").classes
     if recipe.classifier is None:
-        samples = trainer_images(context)
+        samples = trainer_images(context, context.scratch)
         recipe = sized_for(samples["train"], recipe)
         return run_training(context, recipe, partial(detector.train, recipe, classes, samples), classes=classes)
 
-    train_finder = partial(detector.train, recipe, [ANY_TUBER], read_pictures(context.folder(scenes), "finder"))
+    pictures = read_pictures(context.folder(scenes), "finder", context.scratch)
+    train_finder = partial(detector.train, recipe, [ANY_TUBER], pictures)
     train_classifier = None
     if len(classes) > 1:
-        close_ups = read_pictures(context.folder(scenes), "classifier")
+        close_ups = read_pictures(context.folder(scenes), "classifier", context.scratch)
         train_classifier = partial(classifier.train, recipe.classifier, classes, close_ups)
     return run_training(context, recipe, train_finder, train_classifier, classes=classes)

@@ -29,7 +29,7 @@ def train_segmenter(context: StepContext, recipe: SegmenterRecipe) -> TrainingSu
 
     originals = matted(context, context.batches)
     samples = {}
-    for split, copies in trainer_images(context).items():
+    for split, copies in trainer_images(context, context.scratch).items():
         samples[split] = [with_outlines(copy, originals[copy.name]) for copy in copies]
 
     # A network that never saw a defect would answer 0% for every tuber.

@@ -147,7 +147,7 @@ def two_at_once(workspace: Workspace, calm: Workspace) -> Iterator[tuple[bool, b
 
 def by_hand(workspace: Workspace, calm: Workspace) -> Iterator[tuple[bool, bool]]:
     shutil.rmtree(workspace.folder("split"))
-    next(workspace.folder("augment").rglob("*-flip.jpg")).write_bytes(b"edited")
+    next(workspace.folder("augment").rglob("*.zip")).write_bytes(b"edited")
     yield True, recovers(workspace, calm)
     (workspace.folder("train_detector", "small") / "manifest.json").write_text("{")
     (champion_folder(workspace) / "segmenter.onnx").unlink()

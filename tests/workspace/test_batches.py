@@ -53,6 +53,12 @@ def test_a_second_batch_leaves_the_first_alone(root, tmp_path):
     assert sorted(image["source"] for image in images) == sorted(f"{n}.jpg" for n in range(15))
     assert all((tmp_path / "coco" / image["file_name"]).is_file() for image in images)
 
+    tubergrade(root, "export", "dataset", tmp_path / "copies", "--format", "yolo", "--augmented")
+    pictures = list((tmp_path / "copies/images/train").iterdir())
+    assert len(pictures) == 5 * Workspace(root).summary("split")["train"] == len(set(map(hash_file, pictures)))
+    assert {path.stem.split("-")[1] for path in pictures} == {"original", "brightness", "contrast", "flip", "blur"}
+    assert len(list(root.glob("data/augment/train/*"))) == 3  # a pack for each batch, and their list
+
 
 @pytest.mark.slow
 def test_a_faulty_batch_blocks_training_through_every_door(root):

@@ -112,8 +112,10 @@ def test_only_new_photos_are_worked_on_and_the_outputs_are_the_same(tmp_path, mo
         path.rename(workspace.folder("raw", "b") / ("images" if path.suffix == ".jpg" else "labels") / path.name)
     versions = prepare()
     assert set(read) == {"synthetic-0-011.jpg"}
-    (edited := next(workspace.folder("augment").rglob("*-flip.jpg"))).write_bytes(b"edited in place")
-    assert prepare() == versions and len(read) == 1 and edited.read_bytes() != b"edited in place"
+    (edited,) = workspace.folder("augment", "val").glob("*.zip")
+    edited.write_bytes(b"edited in place")
+    assert prepare() == versions and edited.read_bytes() != b"edited in place"
+    assert len(read) == workspace.summary("split")["val"]
     shutil.rmtree(workspace.scratch / "cache")
     assert prepare() == versions and len(read) > 24
 

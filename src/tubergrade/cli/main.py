@@ -122,6 +122,7 @@ def _parser() -> argparse.ArgumentParser:
     add = command("dataset", "export.dataset", "write the split dataset for other tools", exports)
     add("out", type=Path, metavar="OUT")
     add("--format", dest="form", choices=("coco", "yolo", "voc"), required=True)
+    add("--augmented", action="store_true", help="write the training photos as the trainers get them, with the copies")
     add = command("model", "export.model", "write the promoted model as one self-contained folder", exports)
     add("out", type=Path, metavar="OUT")
     add = command("grader", "export.grader", "write a small package that grades with the promoted model", exports)

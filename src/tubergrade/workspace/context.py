@@ -16,7 +16,8 @@ class StepContext(Outputs):
 
     stage: Stage
     out: Path  # an empty folder, which becomes the output
-    cache: Path  # private scratch, which lasts as long as the stage's code and params stay the same
+    scratch: Path  # an empty folder, which is deleted when the stage ends
+    cache: Path  # private, and lasts as long as the stage's code and params stay the same
     items: Mapping[Each, Sequence[str]]
     inputs: Sequence[Stage]
     inputs_hash: str  # of all that it reads

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.samples import SPLITS, Sample, read_samples, write_samples
+from tubergrade.datasets.packs import unpack_samples
 from tubergrade.workspace.outputs import Outputs
 
 
@@ -14,9 +15,14 @@ def read_split(outputs: Outputs, split: str) -> list[Sample]:
     return read_samples(outputs.folder("split", split), outputs.folder("raw"))
 
 
-def trainer_images(outputs: Outputs) -> dict[str, list[Sample]]:
-    folders = {split: outputs.folder("augment", split) for split in ("train", "val")}
-    return {split: read_samples(folder, folder) for split, folder in folders.items()}
+def augmented_images(outputs: Outputs, split: str, into: Path, limit: int | None = None) -> list[Sample]:
+    """Unpack the trainers' images of `train` or `val` into a folder."""
+    folder = outputs.folder("augment", split)
+    return unpack_samples(folder, folder, into, limit)
+
+
+def trainer_images(outputs: Outputs, into: Path) -> dict[str, list[Sample]]:
+    return {split: augmented_images(outputs, split, into) for split in ("train", "val")}
 
 
 def require_defect_masks(outputs: Outputs) -> None:
@@ -56,7 +62,8 @@ def list_pictures(folder: Path, network: str, **splits: Iterable[Sample]) -> Non
         write_samples(folder / network / split, samples)
 
 
-def read_pictures(folder: Path, network: str) -> dict[str, list[Sample]]:
+def read_pictures(folder: Path, network: str, into: Path) -> dict[str, list[Sample]]:
+    """Unpack the scenes step's pictures for one network into a folder."""
     if not (folder / network).exists():
         raise TubergradeError("a detector with a classifier trains on scenes; set scenes.count, as to 2000")
-    return {split: read_samples(folder / network / split, folder) for split in ("train", "val")}
+    return {split: unpack_samples(folder / network / split, folder, into) for split in ("train", "val")}

@@ -34,6 +34,16 @@ class Outputs:
         """Read a step's summary as the record that the step returned."""
         return kind.model_validate(self.summary(step, item))
 
+    def intact_files(self, step: str, suffix: str) -> dict[Path, str]:
+        """Give those of an output's files that still have the hash in its manifest, with that hash."""
+        folder = self.folder(step)
+        try:
+            listed = read_json(folder / MANIFEST)["files"]
+        except FileNotFoundError, ValueError:
+            return {}
+        hashes = {folder / name: known for name, known in listed.items() if name.endswith(suffix)}
+        return {path: known for path, known in hashes.items() if path.is_file() and hash_file(path) == known}
+
     def curve(self, step: str, item: str) -> dict[str, list[float]]:
         """Read a training's figures, each with its value after every epoch."""
         with (self.folder(step, item) / CURVE).open(encoding="utf-8") as file:

@@ -35,7 +35,10 @@ def run_stage(pipeline: Pipeline, stage: Stage) -> Summary:
     before = _state(pipeline, stage)
     context = _context(pipeline, stage, before)
     settings = pipeline.settings(stage)
-    summary = stage.step.run(context) if settings is None else stage.step.run(context, settings)
+    try:
+        summary = stage.step.run(context) if settings is None else stage.step.run(context, settings)
+    finally:
+        shutil.rmtree(context.scratch, ignore_errors=True)
     _require_as_declared(stage, summary, context.out)
     _write_manifest(context, summary)
 
@@ -93,13 +96,11 @@ def _context(pipeline: Pipeline, stage: Stage, state: _State) -> StepContext:
     start = pipeline.start_of(stage)
     if start and not start.exists():
         raise TubergradeError(f"{start} is missing; `dvc pull` it, or remove {stage.key}.start_from")
-    out = workspace.scratch / "staging" / str(stage)
-    shutil.rmtree(out, ignore_errors=True)
-    out.mkdir(parents=True)
     return StepContext(
         root=workspace.root,
         stage=stage,
-        out=out,
+        out=_emptied(workspace.scratch / "staging" / str(stage)),
+        scratch=_emptied(workspace.scratch / "working" / str(stage)),
         cache=_only_folder(workspace.scratch / "cache" / str(stage) / state.code_and_params),
         items=pipeline.graph.items,
         inputs=pipeline.graph.inputs(stage),
@@ -107,6 +108,12 @@ def _context(pipeline: Pipeline, stage: Stage, state: _State) -> StepContext:
         start=start,
         ancestors=pipeline.params.ancestors,
     )
+
+
+def _emptied(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
 
 
 def _only_folder(folder: Path) -> Path:
