@@ -24,6 +24,8 @@ def test_the_paper_profile_is_the_papers_recipe(path):
     ("change", "message"),
     [
         ("train_detector.small.epoch=3", "train_detector.small.epoch: no such key; the closest is 'epochs'"),
+        ("train_detector.small.classifier.epoch=3", "classifier.epoch: no such key; the closest is 'epochs'"),
+        ("grade.foreign=0.1", "grade.foreign: no such key here; it belongs under 'lot'"),
         ("splits.seed=1", "splits: no such key; the closest is 'split'"),
         ("convert.batches.a.encodng=gbk", "the closest is 'encoding'"),
         ("train_detector.small.lr=-1", "train_detector.small.lr: should be greater than 0; it is -1"),

@@ -59,8 +59,7 @@ def _load(path: Path, yaml: YAML) -> dict[str, Any]:
 
 def _explained(error: ErrorDetails, kind: type[BaseModel]) -> str:
     if error["type"] == "extra_forbidden":
-        closest = difflib.get_close_matches(str(error["loc"][-1]), _keys_at(kind, error["loc"][:-1]), 1, 0)
-        return f"no such key; the closest is '{closest[0]}'" if closest else "no such key"
+        return _where_it_belongs(str(error["loc"][-1]), _section_at(kind, error["loc"][:-1]))
     if error["type"] == "missing":
         return "is missing; add it"
     if error["type"] == "string_pattern_mismatch" and "[key]" in error["loc"]:
@@ -75,8 +74,24 @@ def _explained(error: ErrorDetails, kind: type[BaseModel]) -> str:
     return f"{error['msg'].replace('Input should', 'should')}; {found}"
 
 
-def _keys_at(kind: Any, place: tuple[int | str, ...]) -> list[str]:
+def _where_it_belongs(key: str, section: type[BaseModel]) -> str:
+    homes = [name for name, field in section.model_fields.items() if key in _keys_of(field.annotation)]
+    if len(homes) == 1:
+        return f"no such key here; it belongs under '{homes[0]}'"
+    closest = difflib.get_close_matches(key, _keys_of(section), 1, 0)
+    return f"no such key; the closest is '{closest[0]}'" if closest else "no such key"
+
+
+def _section_at(kind: Any, place: tuple[int | str, ...]) -> type[BaseModel]:
     for part in place:
-        is_section = isinstance(kind, type) and issubclass(kind, BaseModel)
-        kind = kind.model_fields[part].annotation if is_section else get_args(kind)[-1]
-    return list(kind.model_fields)
+        kind = kind.model_fields[part].annotation if _keys_of(kind) else _inner(kind)
+    return kind if _keys_of(kind) else _inner(kind)
+
+
+def _inner(kind: Any) -> Any:
+    """Give the type of a dict's values, or that of an optional section."""
+    return next((part for part in reversed(get_args(kind)) if part is not type(None)), kind)
+
+
+def _keys_of(kind: Any) -> list[str]:
+    return list(kind.model_fields) if isinstance(kind, type) and issubclass(kind, BaseModel) else []
