@@ -1,18 +1,18 @@
 # The code and the libraries of each step, as hashes. tubergrade replaces any edit. Commit it.
-ingest: 590b898e85c07629
-convert: f75842a89e6a184b
-matte: 829695a5ae97cc0c
-split: 54e4159e941b63e5
-augment: 9994c86299a850cb
-scenes: 1b79e09d60822f75
-audit: 91d5630ec5c44435
+ingest: 70d30d875bddb722
+convert: c7f6686d7da9b945
+matte: 13ddf0cede790c37
+split: d7d8dcd7bd5336ac
+augment: 256078693a6a0539
+scenes: 0da4a93a962a2f99
+audit: aa9210c5b07c891d
 train_detector:
-  small: d32d34233e8ac6e0
-export_detector: a350c0a007e34c75
-evaluate_detector: 06ca756896b5e6d4
+  small: c4375ae018135e8c
+export_detector: fd67579405264a16
+evaluate_detector: e3b35e181a040a20
 train_segmenter:
-  small: 8e5099646224f5f3
-export_segmenter: 1a90a20d52c3ce64
-evaluate_segmenter: 363b374d2ed8ff7f
-compare: 2632b67b1b067307
+  small: 98cceb1a2665011e
+export_segmenter: 8ceda1ae18006e62
+evaluate_segmenter: 356f3d47d1bf8be5
+compare: 48fdca013c46bf42
 study: {}
