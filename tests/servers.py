@@ -15,9 +15,11 @@ def free_ports(count):
 
 def eventually(condition, seconds=240):
     deadline = time.monotonic() + seconds
+    asked = time.monotonic()
     while not (result := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.05)
+        time.sleep(min(5, 0.05 + 4 * (time.monotonic() - asked)))  # a costly question must not starve the server
+        asked = time.monotonic()
     return result
 
 

@@ -27,7 +27,11 @@ from tubergrade.training.export import parity, planes_difference, rows_differenc
 
 BARE = {"pretrained": False, "image_size": 64, "epochs": 1}
 IN_PROFILES = ["timm-yolo", "timm-unet", "yolov5s-ca-aa", "unet-vgg-cbam"]
-OTHERS = [pytest.param(name, marks=pytest.mark.slow) for name in (*DETECTORS, *SEGMENTERS) if name not in IN_PROFILES]
+OTHERS = [
+    pytest.param(name, marks=pytest.mark.slow if name in (*DETECTOR_NAMES, *SEGMENTERS) else pytest.mark.overfit)
+    for name in (*DETECTORS, *SEGMENTERS)
+    if name not in IN_PROFILES
+]
 
 
 def build(name, kinds=3):

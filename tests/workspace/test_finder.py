@@ -30,7 +30,7 @@ def first_loss(workspace):
     return float(curve.read_text().splitlines()[1].split(",")[1])
 
 
-@pytest.mark.slow
+@pytest.mark.overfit
 def test_it_finds_tubers_far_smaller_than_it_was_shown(workspace, tmp_path):
     edit_params(workspace / "params.yaml", {"train_detector.small": FINDER | {"classifier": CLASSIFIER}})
     assert "set scenes.count" in tubergrade(workspace, "run", fails=True)
