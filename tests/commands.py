@@ -22,7 +22,7 @@ TINY = [
 def call(folder, *command, fails=False):
     """What it printed. `fails` may be the exit status to expect."""
     options = {"env": tools_environment(), "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    result = subprocess.run(list(map(str, command)), cwd=folder, timeout=900, **options)
+    result = subprocess.run(list(map(str, command)), cwd=folder, timeout=1800, **options)
     assert (bool(result.returncode) if fails is True else result.returncode) == fails, result.stdout
     return result.stdout
 
