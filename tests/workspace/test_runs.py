@@ -9,6 +9,7 @@ import dagster as dg
 import pytest
 from commands import call, stages_run, tubergrade
 
+from tubergrade.pipelines.build import build_definitions
 from tubergrade.pipelines.launch import instance_of
 from tubergrade.pipelines.versions import Versions
 from tubergrade.workspace.durations import span_of
@@ -111,6 +112,16 @@ def test_changing_one_detector_reruns_it_and_what_follows(workspace):
     assert "version 2: detector paper" in tubergrade(workspace, "promote", "--force")
     assert "version 1" in tubergrade(workspace, "promote", "--version", "1")
     assert tubergrade(workspace, "run") == UP_TO_DATE
+
+
+@pytest.mark.slow
+def test_one_job_brings_a_batchs_stage_and_the_gate_up_to_date(workspace):
+    edit_params(workspace / "params.yaml", {"matte.tuber_side": 200, "promote.max_drop": 0.2})
+    assert {"matte@day1", "promote"} <= stale(workspace)
+    definitions = build_definitions(Pipeline.synced(Workspace(workspace)))
+    with instance_of(Workspace(workspace)) as instance:
+        assert definitions.resolve_job_def("bring_all_up_to_date").execute_in_process(instance=instance).success
+    assert not stale(workspace)
 
 
 @pytest.mark.slow

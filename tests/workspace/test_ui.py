@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 import dagster as dg
 import psutil
 import pytest
-from commands import call, tubergrade
+from commands import call
 from playwright.sync_api import expect
 from servers import eventually, free_ports
-from test_runs import UP_TO_DATE, behind, runs
+from test_runs import behind, runs
 
 from tubergrade.core.images import read_rgb, write_image
 from tubergrade.pipelines.launch import instance_of
@@ -120,14 +120,6 @@ def test_materialize_in_dagster_then_compare_in_mlflow(workspace, served, page):
 
     page.goto(f"{dagster}/assets/evaluate_detector_small?view=lineage")
     expect(page.get_by_text("export_detector_small").first).to_be_visible(timeout=60_000)
-
-    # One action does the rest, a batch's stage included.
-    edit_params(workspace / "params.yaml", {"matte.tuber_side": 200})
-    page.goto(f"{dagster}/jobs")
-    page.get_by_role("link", name="bring_all_up_to_date").click(timeout=60_000)
-    page.get_by_text("Materialize all").click(timeout=60_000)
-    eventually(lambda: not behind(workspace), 600)
-    assert tubergrade(workspace, "run") == UP_TO_DATE
 
     ui.terminate()
     assert ui.wait(30) == 0
