@@ -92,7 +92,8 @@ def test_a_dvc_experiment_is_a_run_in_mlflow_under_its_name(workspace, where, mo
 
 @pytest.mark.slow
 def test_changing_one_detector_reruns_it_and_what_follows(workspace):
-    second = "{model: yolov5su-ca-aa, pretrained: false, image_size: 64, min_tuber_size: 0, epochs: 1}"
+    network = "model: timm-yolo, backbone: mobilenetv4_conv_small_050, pretrained: false"
+    second = f"{{{network}, image_size: 64, min_tuber_size: 0, epochs: 1, lr: 0.002}}"
     follows = {"train_detector@paper", "export_detector@paper", "evaluate_detector@paper", "compare"}
     assert stages_run(tubergrade(workspace, "run", f"--set=train_detector.paper={second}")) == follows
 
