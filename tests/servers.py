@@ -17,7 +17,7 @@ def eventually(condition, seconds=240):
     deadline = time.monotonic() + seconds
     asked = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline
+        assert time.monotonic() < deadline, f"{condition} did not hold within {seconds} s"
         time.sleep(min(5, 0.05 + 4 * (time.monotonic() - asked)))  # a costly question must not starve the server
         asked = time.monotonic()
     return result
@@ -34,7 +34,7 @@ def running(folder, *command, port=None, **variables):
     try:
         if port:
             eventually(lambda: process.poll() is not None or listening(port))
-            assert process.poll() is None
+            assert process.poll() is None, f"{command} ended with {process.returncode}"
         yield process
     finally:
         stop(process)

@@ -1,22 +1,35 @@
 """A real Dask scheduler and two worker processes."""
 
+import os
 import shutil
-import subprocess
-from contextlib import ExitStack
+import signal
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
 from commands import stages_run, tubergrade
-from distributed import Client
-from servers import eventually, free_ports, running
+from distributed import Client, WorkerPlugin
+from servers import free_ports, running
 
 import tubergrade as package
 from tubergrade.workspace.cluster import ADDRESS
 from tubergrade.workspace.params import edit_params
-from tubergrade.workspace.processes import tools_environment
 from tubergrade.workspace.workspace import Workspace
 
 STAGES = ["ingest@day1", "matte@day1", "augment", "train_segmenter@small", "train_detector@small"]
+
+
+def first_to_work_dies(mark):
+    """Kill the first worker that starts a task. A kill from outside could come too late for so short a step."""
+
+    class Death(WorkerPlugin):  # a local class travels as code, and the workers cannot import this file
+        def transition(self, key, start, finish, **_):
+            if finish == "executing":
+                with suppress(FileExistsError):
+                    mark.touch(exist_ok=False)
+                    os.kill(os.getpid(), signal.SIGKILL)
+
+    return Death()
 
 
 @pytest.mark.slow
@@ -31,25 +44,21 @@ def test_a_cluster_gives_the_local_outputs_and_refuses_other_code(workspace, tmp
     monkeypatch.setenv(ADDRESS, address)
     with ExitStack() as stack:
         stack.enter_context(running(tmp_path, "dask", "scheduler", "--port", port, *unseen, port=port))
-        workers = [stack.enter_context(running(tmp_path, *worker, "--name", number)) for number in range(2)]
+        workers = [stack.enter_context(running(tmp_path, *worker)) for _ in range(2)]
         client = stack.enter_context(Client(address))
         client.wait_for_workers(2, 60)
         assert not stages_run(tubergrade(workspace, "run", "train_segmenter"))
 
-        def busy():
-            return client.run_on_scheduler(
-                lambda dask_scheduler: [w.name for w in dask_scheduler.workers.values() if w.processing]
-            )
+        client.register_plugin(first_to_work_dies(tmp_path / "died"))
 
         def transitions():
             return client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.transition_counter)
 
         for stage in STAGES:
             before = transitions()
-            with subprocess.Popen(["tubergrade", "step", stage], cwd=workspace, env=tools_environment()) as step:
-                if stage == "augment":
-                    workers[int(eventually(busy)[0])].kill()
-            assert not step.returncode and transitions() > before
+            tubergrade(workspace, "step", stage)
+            assert transitions() > before
+        assert {worker.poll() for worker in workers} == {None, -signal.SIGKILL}
         # Ultralytics draws from Python's random numbers, as does the worker, so the detector's weights differ.
         assert [own.version(*stage.split("@")) for stage in STAGES[:-1]] == local[:-1]
         assert (
