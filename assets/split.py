@@ -21,11 +21,11 @@ from tubergrade.workspace.summaries import Check, ConvertSummary, SplitSummary
     is_light=True,
 )
 def split(context: StepContext, settings: SplitSettings) -> SplitSummary:
-    """Assign each photo to training, validation or test. Copies stay together, and no photo ever moves."""
+    """Assign each photo to training, validation or test. Copies stay together, and new photos move no old one."""
     from tubergrade.core.files import hash_value, write_text
     from tubergrade.core.images import Array
-    from tubergrade.datasets.groups import leaks
     from tubergrade.datasets.ingest import read_thumbnails
+    from tubergrade.datasets.leakage import leaks
     from tubergrade.datasets.ledger import Ledger
     from tubergrade.datasets.split import assign_splits
     from tubergrade.datasets.split_files import content_hash, tubers_by_class, write_split
@@ -40,7 +40,7 @@ def split(context: StepContext, settings: SplitSettings) -> SplitSummary:
         filtered.update(context.summary(source.name, source.item).get("left_out", ()))
     if unknown := filtered - {sample.name for sample in samples}:
         raise TubergradeError(f"a filter leaves out {some_of(sorted(unknown))}, which is no sample's `name`")
-    ledger = Ledger.read(context.root / LEDGER, settings.seed)
+    ledger = Ledger.read(context.root / LEDGER, settings.seed, settings.grouping())
     assignments = assign_splits(samples, thumbnails, ledger, settings, seen_by(context, context.ancestors), filtered)
     ledger.write(context.root / LEDGER)
 
@@ -48,7 +48,7 @@ def split(context: StepContext, settings: SplitSettings) -> SplitSummary:
     names = context.read(ConvertSummary, "convert", context.batches[0])
     table = tubers_by_class(splits, names.classes)
     write_text(context.out / TABLE, markdown(table))
-    leaked = leaks([(sample, given.split, given.group) for sample, given in zip(samples, assignments, strict=True)])
+    leaked = leaks(splits, thumbnails, settings)
     lacking = [f"{row['class']} in {name}" for row in table for name in splits if not row[name]]
     hashes = {name: content_hash(photos) for name, photos in splits.items()}
     return SplitSummary(
@@ -62,7 +62,7 @@ def split(context: StepContext, settings: SplitSettings) -> SplitSummary:
         classes=names.classes,
         defects=names.defects,
         checks={
-            "leakage": Check(not leaked, f"Trained on and also held out: {', '.join(leaked[:20]) or 'nothing'}"),
+            "leakage": Check(not leaked, f"In two splits: {some_of(leaked, 20) or 'no photo and no group'}"),
             "class_coverage": Check(not lacking, f"Classes with no tuber: {', '.join(lacking) or 'none'}"),
         },
     )

@@ -61,6 +61,20 @@ def marks(defect=2):
     return mask
 
 
+def oval(box=BOX):
+    """Points round the ellipse that fills a box."""
+    angles, (low, high) = np.linspace(0, 2 * np.pi, 24, endpoint=False), np.reshape(box, (2, 2))
+    return ((low + high) / 2 + (high - low) / 2 * np.c_[np.cos(angles), np.sin(angles)]).round(3).tolist()
+
+
+def coco(*annotations, size=(80, 60), names=("rot", "scab")):
+    return {
+        "images": [{"id": 1, "file_name": "a.jpg", "width": size[0], "height": size[1]}],
+        "categories": [{"id": number, "name": name} for number, name in enumerate(names, 1)],
+        "annotations": [{"image_id": 1, "category_id": 1, "bbox": [10, 20, 40, 24]} | item for item in annotations],
+    }
+
+
 def write(folder, files):
     for name, content in files.items():
         (path := folder / name).parent.mkdir(parents=True, exist_ok=True)

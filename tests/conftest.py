@@ -26,7 +26,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def one_core_for_each_program():
-    """The workers fill the cores already. Code that a test calls directly still has them all."""
+    """The workers fill the cores already."""
     os.environ["PYTHON_CPU_COUNT"] = "1"
 
 

@@ -2,12 +2,14 @@
 
 import base64
 
+import cv2
 import numpy as np
 import pytest
-from builders import BOX, encoded, labelme, marks, photo, voc, write
+from builders import BOX, Read, encoded, labelme, marks, photo, voc, write
 from PIL import Image
 from pycocotools import mask as rle
 
+from tubergrade.core.errors import TubergradeError
 from tubergrade.core.geometry import fill
 from tubergrade.core.images import read_mask
 from tubergrade.datasets.settings import ConvertSettings
@@ -15,6 +17,8 @@ from tubergrade.datasets.survey import names_in
 
 LABELMAP = "# label:color_rgb:parts:actions\nbackground:0,0,0::\nsound:0,200,0::\ncrack:255,0,0::\n"
 COLOURS = np.array([(0, 0, 0), (0, 200, 0), (255, 0, 0), (9, 9, 200)], np.uint8)
+SWAPPED = np.array([0, 2, 1], np.uint8)[marks()]
+WHITE = (marks() > 0) * np.uint8(255)
 TRIANGLE = [[10, 20], [50, 20], [30, 44]]
 
 
@@ -31,6 +35,20 @@ def palette(mask):
         ({"masks/a.png": palette(marks(3))}, 3),
         ({"masks/a.png": encoded(np.dstack([marks()] * 3))}, 2),
         ({"images/a_mask.png": encoded(COLOURS[marks()]), "labelmap.txt": LABELMAP}, 3),
+        (
+            {"masks/a.png": encoded(SWAPPED), "_classes.csv": "Pixel Value, Class\n0, background\n1, crack\n2, potato"},
+            3,
+        ),
+        ({"masks/a.png": palette(SWAPPED), "class_names.txt": "_background_\ncrack\npotato"}, 3),
+        ({"masks/a.png": encoded(COLOURS[marks()]), "label_colors.txt": "0 200 0 sound\n255 0 0 crack"}, 3),
+        ({"masks/a.png": encoded(COLOURS[marks()]), "class_dict.csv": "name,r,g,b\nsound,0,200,0\ncrack,255,0,0"}, 3),
+        ({"groundtruth/a.png": encoded(marks())}, 2),
+        ({"masks/a.png": encoded(marks()[:, :-1])}, 2),
+        (
+            {"masks/a.png": encoded(marks()), "Annotations/a.xml": "<annotation><segmented>1</segmented></annotation>"},
+            2,
+        ),
+        ({"SegmentationClass/a.png": encoded(marks()), "SegmentationObject/a.png": encoded(marks())}, 2),
         ({"masks/a.png": palette(marks()), "labelmap.txt": "\ufeff" + LABELMAP.replace("\n", "\r\n")}, 3),
     ],
 )
@@ -41,9 +59,66 @@ def test_each_kind_of_mask_gives_the_tuber_and_its_defect(read, files, value):
     assert (fill(sample.tubers[0].outline, (0, 0, 80, 60)) == (marks() > 0)).all()
 
 
-def test_a_black_and_white_mask_alone_gives_outlines_and_no_defects(read):
-    (sample,) = read({"a.jpg": photo(), "a_mask.png": encoded((marks() > 0) * np.uint8(255))}).samples
-    assert sample.tubers[0].box == BOX and sample.mask is None
+def two_colours(first, second, **options):
+    """The tuber has the palette's first entry."""
+    image = Image.fromarray(np.uint8(marks() == 0))
+    image.putpalette([first] * 3 + [second] * 3)
+    return encoded(image, **options)
+
+
+def first_batch(tmp_path, files, **options):
+    folder = write(tmp_path / "day1", {"a.jpg": photo(), **files})
+    classes, defects = names_in([folder], ConvertSettings())
+    return Read(folder, classes, defects, **options), defects
+
+
+@pytest.mark.parametrize(
+    ("mask", "options"),
+    [
+        (encoded(WHITE), {}),
+        (encoded(cv2.GaussianBlur(WHITE, (5, 5), 0)), {}),
+        (encoded(Image.fromarray(cv2.blur(WHITE, (3, 3))).convert("RGB").quantize()), {}),
+        (two_colours(255, 0), {}),
+        (two_colours(0, 0, transparency=1), {}),
+        (encoded(np.dstack([0 * WHITE] * 3 + [WHITE])), {}),
+        (encoded(np.dstack([0 * WHITE + 255] * 3 + [cv2.blur(WHITE, (3, 3))])), {}),
+        (encoded(~WHITE), {"batch": {"binary_masks": "background"}}),
+    ],
+    ids=range(8),
+)
+def test_a_black_and_white_mask_alone_gives_outlines_and_no_defects(tmp_path, mask, options):
+    result, defects = first_batch(tmp_path, {"a_mask.png": mask}, **options)
+    assert result.tubers == {"a.jpg": [("tuber", BOX)]} and result.samples[0].mask is None and not defects
+
+
+@pytest.mark.parametrize(
+    ("mask", "files", "text"),
+    [
+        (~WHITE, {}, "fills the frame"),
+        (marks() + 1, {}, "fills the frame"),
+        (marks() * 127, {}, "values with no name: 127, 254"),
+        (cv2.blur(marks() * 127, (3, 3)), {}, "values with no name"),
+        (SWAPPED, {}, "Which is which?"),
+        (WHITE, {"labelmap.txt": LABELMAP}, "labelmap.txt lacks: 255"),
+        (cv2.blur(COLOURS[marks()], (3, 3)), {"labelmap.txt": LABELMAP}, "edges are soft"),
+    ],
+    ids=range(7),
+)
+def test_values_that_cannot_be_believed_get_a_question(tmp_path, mask, files, text):
+    result, defects = first_batch(tmp_path, {"a_mask.png": encoded(mask), **files})
+    assert text in result.problems["a_mask.png"] and not result.samples and len(defects) <= 2
+
+
+def test_a_list_that_may_name_a_masks_values_is_not_passed_over(read):
+    with pytest.raises(TubergradeError, match="make its first name `background`"):
+        read({"a.jpg": photo(), "a_mask.png": encoded(marks()), "classes.txt": "crack\npotato"})
+
+
+def test_a_wholly_rotten_instance_that_only_touches_another_is_a_tuber(read):
+    ys, xs = np.mgrid[:60, :80]
+    instances = encoded(np.uint8(np.hypot(xs - 24, ys - 30) < 17) | 2 * np.uint8(np.hypot(xs - 52, ys - 30) < 11.9))
+    files = {"a.jpg": photo(), "SegmentationClass/a.png": instances, "SegmentationObject/a.png": instances}
+    assert len(read(files).samples[0].tubers) == 2
 
 
 def test_white_spots_inside_boxes_are_defects(read):

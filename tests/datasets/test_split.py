@@ -1,5 +1,6 @@
 from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import cv2
@@ -12,8 +13,8 @@ from hypothesis import strategies as st
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.images import read_rgb
 from tubergrade.core.samples import SPLITS, Sample, Tuber
-from tubergrade.datasets.groups import leaks
 from tubergrade.datasets.ingest import read_thumbnails
+from tubergrade.datasets.leakage import leaks
 from tubergrade.datasets.ledger import Ledger
 from tubergrade.datasets.settings import SplitSettings
 from tubergrade.datasets.split import assign_splits
@@ -29,7 +30,8 @@ def sample(number, name=None, label="health", **metadata):
 
 def splits(samples, ledger=None, **options):
     assigned = assign_splits(samples, THUMBNAILS, ledger or Ledger(0), SplitSettings(**options))
-    assert not leaks([(s, given.split, given.group) for s, given in zip(samples, assigned, strict=True)])
+    sides = {split: [s for s, given in zip(samples, assigned, strict=True) if given.split == split] for split in SPLITS}
+    assert not leaks(sides, THUMBNAILS, SplitSettings(**options))
     return {s.source: given.split for s, given in zip(samples, assigned, strict=True)}
 
 
@@ -93,9 +95,61 @@ def test_too_few_groups_is_an_error():
         splits([sample(n, f"{n % 2}.rf.{n}.jpg") for n in range(10)])
 
 
-def test_the_leakage_check_sees_a_leak():
-    placed = [(sample(1, "a.rf.1.jpg"), "train", "x"), (sample(2, "a.rf.2.jpg"), "test", "y")]
-    assert leaks(placed) == ["b/a.rf.1.jpg"]
+@pytest.mark.parametrize("sides", list(combinations(SPLITS, 2)))
+@pytest.mark.parametrize(
+    ("first", "second", "options"),
+    [
+        (sample(1, "a.rf.1.jpg"), sample(2, "x/a.rf.2.jpg"), {}),
+        (sample(1, "a.jpg"), sample(1, "b.jpg"), {}),
+        (sample(1, "a.jpg"), sample("turned", "b.jpg"), {}),
+        (sample(1, "t7_1.jpg"), sample(2, "t7_2.jpg"), {"group_pattern": r"t(\d+)_"}),
+        (sample(1, plot="A"), sample(2, plot="a"), {"group_column": "Plot"}),
+    ],
+)
+def test_the_leakage_check_sees_each_kind_of_leak_between_any_two_splits(sides, first, second, options):
+    thumbnails = THUMBNAILS | {"turned": np.rot90(THUMBNAILS["1"]).clip(3) - 3}
+    placed = {sides[0]: [sample(5), first], sides[1]: [second, sample(6)]}
+    leaked = [f"{first.name} ({sides[0]}) and {second.name} ({sides[1]})"]
+    assert leaks(placed, thumbnails, SplitSettings(**options)) == leaked
+    assert not leaks({sides[0]: [first, second], sides[1]: [sample(6)]}, thumbnails, SplitSettings(**options))
+
+
+def split_again(path, samples, **options):
+    ledger = Ledger.read(path, 0, SplitSettings(**options).grouping())
+    placed = splits(samples, ledger, **options)
+    ledger.write(path)
+    return placed
+
+
+@pytest.mark.parametrize(
+    "options", [{"group_pattern": r"tuber(\d+)_"}, {"group_column": "lot"}, {"trust_folders": True}]
+)
+def test_a_late_grouping_gives_a_clean_full_split_and_keeps_the_old_one(tmp_path, capsys, options):
+    samples = [sample(n, f"{SPLITS[n % 3]}/tuber{n % 30}_{n}.jpg", lot=str(n % 30)) for n in range(120)]
+    before = split_again(path := tmp_path / "splits.csv", samples)
+    assert "afresh" not in capsys.readouterr().err
+    assert split_again(path, samples, **options) == splits(samples, **options) != before
+    assert "Scores start afresh" in capsys.readouterr().err
+    assert set(split_again(path, samples, **options).values()) == set(SPLITS)
+    assert split_again(path, samples) == before and not capsys.readouterr().err
+
+
+def test_a_ledger_from_before_groupings_were_recorded_keeps_its_split(tmp_path, capsys):
+    samples, options = [sample(n, f"tuber{n % 30}_{n}.jpg") for n in range(120)], {"group_pattern": r"tuber(\d+)_"}
+    splits(samples[:20], ledger := Ledger(0), **options)
+    before = splits(samples, ledger, **options)
+    ledger.write(path := tmp_path / "splits.csv")
+    assert path.read_text().startswith("seed,pixels,side,photo\n")
+    assert split_again(path, samples, **options) == before != splits(samples, **options)
+    assert not capsys.readouterr().err
+
+
+def test_validation_gives_way_where_corrected_metadata_ties_it_to_test():
+    samples, ledger = [sample(n, lot=str(n)) for n in range(20)], Ledger(0)
+    placed = splits(samples, ledger, group_column="lot")
+    val, test = (next(s for s in samples if placed[s.source] == split) for split in ("val", "test"))
+    samples = [replace(s, metadata=test.metadata) if s is val else s for s in samples]
+    assert splits(samples, ledger, group_column="lot") == placed | {val.source: "set aside"}
 
 
 @pytest.mark.parametrize("number", range(4))

@@ -10,6 +10,7 @@ from builders import Read, voc
 from commands import records, tubergrade
 
 from tubergrade import Grader
+from tubergrade.core.errors import TubergradeError
 from tubergrade.core.images import read_mask
 
 # What the labelling tool does to a file when a person checks it.
@@ -51,6 +52,18 @@ def test_they_read_back_unverified_until_a_person_saves_them(form, photos, model
             assert np.abs(sample.boxes - [[t[key] for key in ("x0", "y0", "x1", "y1")] for t in tubers]).max() < 0.1
         elif sample.mask:
             assert (read_mask(sample.mask) > 1).sum() == pytest.approx(sum(t["defect_px"] for t in tubers), 0.2, 30)
+
+
+def test_a_list_of_classes_that_labelimg_rewrote_is_refused(photos, model):
+    printed = tubergrade(photos, "grade", ".", "--out", "../out", "--model", model, "--labels", "yolo")
+    assert "labelImg ../out/labels ../out/labels/classes.txt" in printed
+    labels, classes = photos.parent / "out" / "labels", Grader.load(model).classes
+    (labels / "classes.txt").write_text("\n".join([*classes, "new"]))
+    assert len(Read(labels, classes).samples) == 3
+    for rewritten in (classes[::-1], classes[:1]):
+        (labels / "classes.txt").write_text("\n".join(rewritten))
+        with pytest.raises(TubergradeError, match=r"labelImg \. predicted_classes.txt"):
+            Read(labels, classes)
 
 
 def test_a_persons_label_is_kept_and_outranks_a_prediction(photos, model):

@@ -66,6 +66,8 @@ def test_a_faulty_batch_blocks_training_through_every_door(root):
     hashes = {path: hash_file(path) for path in raw.iterdir()}
     for command in (["tubergrade", "run"], ["dvc", "repro"], ["tubergrade", "run"]):
         assert "failed its set_aside check: 20.0%" in call(root, *command, fails=True)
+        assert "20.0% of the batch is faulty" in (root / "data/audit/audit.html").read_text()
+        shutil.rmtree(root / "data/audit")
     assert not (root / "data/split").exists()
     tubergrade(root, "run", "split", "--set", "convert.max_set_aside=0.2")
     assert hashes == {path: hash_file(path) for path in raw.iterdir()}
@@ -74,13 +76,15 @@ def test_a_faulty_batch_blocks_training_through_every_door(root):
 def test_many_batches_are_one_run_with_each_ones_error_and_a_dropped_one_leaves_nothing(root):
     for number, label in enumerate(("health", "scab", "rot"), 2):
         batch(root / f"data/raw/day{number}", range(10 * number, 10 * number + 3), label)
+    write(root / "data/raw/day5", {"a.jpg": photo(50)})
     printed = tubergrade(root, "run", "split", fails=True)
     assert all(f"batch 'day{number}' cannot be converted" in printed for number in (3, 4))
+    assert "batch 'day5' has 1 photo, and none with usable labels" in printed
     with instance_of(Workspace(root)) as instance:
         assert len(instance.get_runs()) == 1
-        assert instance.get_materialized_partitions(dg.AssetKey("ingest")) == {"day1", "day2", "day3", "day4"}
+        assert instance.get_materialized_partitions(dg.AssetKey("ingest")) == {f"day{n}" for n in range(1, 6)}
 
-    for name in ("day3", "day4"):
+    for name in ("day3", "day4", "day5"):
         shutil.rmtree(root / "data/raw" / name)
         (root / f"data/raw/{name}.dvc").unlink()
     assert stages_run(tubergrade(root, "run", "split")) == {"split"}
@@ -97,6 +101,8 @@ def test_a_failed_add_leaves_nothing_behind_and_a_misnamed_folder_is_refused_by_
     (root / "data/raw/day1").rename(tmp_path / "away")
     assert "data/raw/day1 is missing" in tubergrade(root, "add", source, fails=True)
     (tmp_path / "away").rename(root / "data/raw/day1")
+    folders = write(tmp_path / "sorted", {"sound/1.jpg": photo(1), "rot/2.jpg": photo(2)})
+    assert "may be classes" in tubergrade(root, "add", folders, fails=True)
     assert state() == before
 
     (root / "data/raw/day 4").mkdir()
@@ -130,14 +136,20 @@ def test_the_audit_shows_what_is_wrong(tmp_path, page):
     tubergrade(workspace.root, "add", write(batch(tmp_path / "day1", range(10)), files))
     assert "warning: Classes with no tuber" in tubergrade(workspace.root, "run", "audit")
     counts = dict.fromkeys(("duplicate_groups", "disagreeing_duplicates", "nested_boxes", "spot_sized_boxes"), 1)
-    assert workspace.summary("audit").items() >= (counts | {"notes_on_files": 2}).items()
+    assert workspace.summary("audit").items() >= (counts | {"notes_on_files": 3, "photos_without_tubers": 1}).items()
     page.goto((workspace.folder("audit") / "audit.html").as_uri())
-    for text in (
-        HOSTILE,
-        "day1/<i>.jpg",
-        "day1/0.jpg, day1/twin.jpg",
-        "EXIF rotation",
-        "brightness, contrast, flip, blur",
-    ):
-        assert text in page.inner_text("body")
+    for text in (HOSTILE, "day1/<i>.jpg", "EXIF rotation", "brightness, contrast, flip, blur"):
+        assert text in page.text_content("body")
+    assert "the odd one\nday1/twin.jpg\nLabels: twin.xml" in page.inner_text("body")
+    assert "Photos labelled as having no tuber: 1" in page.inner_text(".warning")
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+
+    write(workspace.folder("raw", "day1"), {"2.xml": voc(("rotten", BOX))})
+    assert "audit.html shows what is wrong" in tubergrade(workspace.root, "run", "audit", fails=True)
+    page.reload()
+    assert '"rotten" is not in convert.classes' in page.inner_text(".trouble")
+    assert "day1/twin.jpg" in page.inner_text("body")
+    write(workspace.folder("raw", "day1"), {"2.xml": voc(("health", BOX))})
+    tubergrade(workspace.root, "run", "audit")
+    page.reload()
+    assert not page.locator(".trouble").count()

@@ -16,8 +16,8 @@ from servers import eventually
 
 from tubergrade.core.samples import Sample, Tuber
 from tubergrade.datasets import augment, ingest
-from tubergrade.datasets.audit import BatchFacts
 from tubergrade.datasets.drift import drifts
+from tubergrade.datasets.findings import BatchFacts
 from tubergrade.matting import samples as matte
 from tubergrade.pipelines import sensors
 from tubergrade.pipelines.build import build_definitions

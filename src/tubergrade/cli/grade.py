@@ -1,5 +1,6 @@
 """The `grade` command."""
 
+import shlex
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -114,6 +115,9 @@ def _photos(
         if count := len(predictions.kept):
             kept = f"; {counted(count, 'photo')} {'has' if count == 1 else 'have'} a label or a copy there already"
         print(f"{written} in {request.out / LABELS}, ranked in {TO_REVIEW}{kept}.")
+        if labels != "labelme":
+            command = shlex.join(["labelImg", str(request.out / LABELS), str(request.out / LABELS / "classes.txt")])
+            print(f"Give LabelImg the list of classes, or it will rewrite it: {command}")
     return lot
 
 

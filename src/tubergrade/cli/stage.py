@@ -10,6 +10,7 @@ from tubergrade.workspace.mlflow.publishing import publish
 from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.stage_log import run_aloud
 from tubergrade.workspace.step import Stage
+from tubergrade.workspace.trouble import audit_if_stopped
 from tubergrade.workspace.workspace import Workspace
 
 
@@ -22,7 +23,7 @@ def step(place: Path, name: str) -> int:
     try:
         pipeline = Pipeline(workspace)
         stage = _stage_called(name, pipeline)
-        run_aloud(pipeline, stage)
+        _run(pipeline, stage)
     except (TubergradeError, OSError) as error:
         if ERROR_FILE not in os.environ:
             raise
@@ -32,6 +33,15 @@ def step(place: Path, name: str) -> int:
     if ERROR_FILE not in os.environ:
         publish(workspace, stage)
     return 0
+
+
+def _run(pipeline: Pipeline, stage: Stage) -> None:
+    try:
+        run_aloud(pipeline, stage)
+    except TubergradeError as error:
+        audit_if_stopped(pipeline, [stage], {stage: str(error)})
+        raise
+    audit_if_stopped(pipeline, [stage], {})
 
 
 def _stage_called(name: str, pipeline: Pipeline) -> Stage:

@@ -18,6 +18,7 @@ Size = tuple[int, int]  # width, height
 
 MAX_MEGAPIXELS = 110
 
+_TWELVE_BITS = 4095
 # Whatever a file is called, only these decoders see it.
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "AVIF", "GIF")
 # For each EXIF orientation: whether to swap the axes, then mirror x, then mirror y, to set a photo upright.
@@ -89,6 +90,8 @@ def decode(path: Path | bytes) -> tuple[Array, int]:
     """The whole photo, upright, and the EXIF orientation that it was stored in."""
     with opened(path) as image:
         rgb = _rgb(image)
+        if image.format in ("PNG", "TIFF") and image.mode == "RGB" and rgb.max() <= _TWELVE_BITS >> 8:
+            rgb = _twelve_bit_colour(path, rgb)
         # Asked after decoding: the TIFF decoder turns the pixels itself and drops the tag.
         orientation = image.getexif().get(ExifTags.Base.Orientation)
     orientation = orientation if orientation in TURNS else 1
@@ -117,11 +120,25 @@ def plain_suffix(path: Path) -> str | None:
 
 def _rgb(image: Image.Image) -> Array:
     if image.mode.startswith("I"):
-        grey = np.asarray(image).astype(np.float32) / 257
-        return cv2.cvtColor(grey.round().clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)
+        return cv2.cvtColor(_eight_bits(np.asarray(image)), cv2.COLOR_GRAY2RGB)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _eight_bits(values: Array) -> Array:
+    """Industrial cameras store 12 bits in a file of 16, which would read as black."""
+    white = _TWELVE_BITS if values.max() <= _TWELVE_BITS else 65535
+    return (values * np.float32(255 / white)).round().clip(0, 255).astype(np.uint8)
+
+
+def _twelve_bit_colour(path: Path | bytes, dark: Array) -> Array:
+    """Pillow keeps only the high byte of a 16-bit colour."""
+    data = np.frombuffer(path.read_bytes() if isinstance(path, Path) else path, np.uint8)
+    deep = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
+    if deep is None or deep.dtype != np.uint16 or deep.shape != dark.shape:
+        return dark
+    return _eight_bits(cv2.cvtColor(deep, cv2.COLOR_BGR2RGB))
 
 
 def set_upright(pixels: Array, orientation: int) -> Array:

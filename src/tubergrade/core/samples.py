@@ -23,6 +23,7 @@ class Tuber:
     box: Box
     label: str
     outline: Outline | None = None  # from the labels where they have one, else from matting
+    checked: bool = True  # whether its photo's mask, if there is one, shows all its defects
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,10 @@ class Sample:
     def key(self) -> str:
         """Safe as a file name, and different for the same name in two folders or batches."""
         return hash_value(self.name)[:16]
+
+    def mask_for(self, tuber: Tuber) -> Path | None:
+        """Give the mask that shows this tuber's defects, if somebody marked them."""
+        return self.mask if tuber.checked else None
 
     @property
     def boxes(self) -> Array:

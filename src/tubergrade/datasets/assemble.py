@@ -3,41 +3,45 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from tubergrade.core.geometry import area, crop, fill, trace, window_around
+from tubergrade.core.geometry import Box, area, crop, overlap
 from tubergrade.core.images import Array, Size, size_of
-from tubergrade.core.samples import BACKGROUND, FIRST_DEFECT, SOUND, Tuber
+from tubergrade.core.samples import SOUND, Tuber
 from tubergrade.datasets.batch import Attachments, Batch
-from tubergrade.datasets.formats import masks
-from tubergrade.datasets.formats.shapes import Labels, Shape
-from tubergrade.datasets.frames import Frame, frame_of
+from tubergrade.datasets.drawn import Drawn, regions_of, sort_out
+from tubergrade.datasets.formats import mask_pixels
+from tubergrade.datasets.formats.masks import VOID
+from tubergrade.datasets.formats.shapes import Labels
+from tubergrade.datasets.frames import Frame, frame_of, overrunning
 from tubergrade.datasets.ingest import File
 from tubergrade.datasets.layout import Role
-from tubergrade.datasets.outlines import fitting, has_waist, outline_in, parts_of
+from tubergrade.datasets.mask_meaning import Surface, Survey, read_surface
+from tubergrade.datasets.outlines import boxes_of_parts, fitting, has_waist, outline_in, parts_of, with_spots_joined
 from tubergrade.datasets.problems import BadFileError, Kind, Problems
-from tubergrade.datasets.survey import Survey
-from tubergrade.datasets.vocabulary import PLAIN_TUBER, Vocabulary, nested
+from tubergrade.datasets.regions import neighbours, shared_area
+from tubergrade.datasets.vocabulary import PLAIN_TUBER, Vocabulary
 
 _AGREE = 2  # pixels; LabelImg rounds when it converts between its formats
+_BOXED = 0.25  # of a tuber in a mask lies in some box, or else it has none
 
 
 @dataclass
 class Reading:
-    """What one file says about a photo."""
+    """What a photo's files say about it."""
 
     tubers: list[Tuber]
-    mask: Array | None  # None where defects were not marked
+    mask: Array | None = None  # None where no defect was drawn, and no mask marks them
+    spotted: frozenset[int] = frozenset()  # the positions of the tubers that have a spot drawn on them
+    is_painted: bool = False  # its mask came as a picture, which shows every tuber's defects
 
 
 class Assembly:
     """The work on one photo. Whatever is wrong goes to `problems`, under the file that it is wrong with."""
 
-    def __init__(self, batch: Batch, vocabulary: Vocabulary, survey: Survey, photo: File, marks_defects: bool) -> None:
+    def __init__(self, batch: Batch, vocabulary: Vocabulary, survey: Survey, photo: File) -> None:
         self._batch, self._vocabulary, self._survey, self._photo = batch, vocabulary, survey, photo
-        self._marks_defects = marks_defects
         self.problems = Problems()
 
     def read(self, attachments: Attachments) -> Reading | None:
@@ -45,22 +49,28 @@ class Assembly:
         drawn = self._agreed(attachments.labels)
         if attachments.labels and drawn is None:
             return None
+        is_boxed = bool(drawn and drawn.tubers)
         surface = instances = None
-        marked = False
         if source := attachments.images.get(Role.MASK):
             with self.problems.about(source):
-                surface, marked = self._read_mask(source, boxed=drawn is not None)
+                surface = self._read_mask(source, is_boxed)
+            if surface is None and not is_boxed:
+                return None
         if source := attachments.images.get(Role.INSTANCES):
             with self.problems.about(source):
-                instances = self._read_instances(source)
-        mask = surface if marked else None
-        if drawn is not None:
-            return Reading(_outlined(drawn.tubers, surface, instances), mask if marked else drawn.mask)
-        regions = surface if instances is None else instances
-        if regions is not None:
+                instances = self._read_instances(source, surface)
+        values = surface.values if surface else None
+        regions = values if instances is None else instances
+        reading = drawn
+        if drawn and is_boxed:
+            reading = replace(drawn, tubers=self._outlined(drawn.tubers, values, instances))
+        elif regions is not None:
+            # CVAT writes an XML file with no object beside the masks that hold the shapes.
             with self.problems.about(self._photo.source):
-                return Reading(self._parts(regions, connected=instances is None), mask)
-        return None
+                reading = Reading(self._parts(regions, connected=instances is None))
+        if reading and surface and surface.marks_defects:
+            return replace(reading, mask=surface.values, is_painted=True)
+        return reading
 
     def _agreed(self, files: dict[str, Labels]) -> Reading | None:
         readings = {}
@@ -76,70 +86,58 @@ class Assembly:
         return richest
 
     def _read_labels(self, source: str, labels: Labels) -> Reading:
-        frame = self._frame(labels.size)
-        size = self._photo.width, self._photo.height
-        tubers = []
-        mask = np.zeros(size[::-1], np.uint8) if self._marks_defects else None
-        dropped = list(labels.unread)
-        for shape, is_defect in self._in_painting_order(labels.shapes):
-            box = frame.upright_box(shape.box, labels.relative)
-            if min(box[2] - box[0], box[3] - box[1]) < 1:
-                dropped.append(f"the '{shape.name.strip()}' at ({box[0]:g}, {box[1]:g})")
-                continue
-            region = shape.region and frame.upright(shape.region(frame.size))
-            if mask is not None and is_defect:
-                covered = fill(_corners(box), (0, 0, *size)) if region is None else region
-                mask[covered] = self._vocabulary.mask_value(shape.name)
-                continue
-            # Some tools export a plain box as a four-cornered polygon, which is no outline.
-            shaped = region is not None and not crop(region, window_around(box, -0.02, size)).all()
-            outline = trace(region) if region is not None and shaped else None
-            with self.problems.about(source):
-                tubers.append(Tuber(box, self._vocabulary.class_of(shape.name), outline))
-        for what in dropped:
-            self.problems.add(source, Kind.BOX, f"{what} has no area inside the photo; draw it again or delete it")
-        if not tubers and (labels.shapes or dropped) and source not in self.problems.sources(Kind.ERROR):
-            raise BadFileError("has shapes but no whole tuber among them; draw a box or an outline around each tuber")
-        return Reading(tubers, mask)
-
-    def _in_painting_order(self, shapes: Sequence[Shape]) -> list[tuple[Shape, bool]]:
-        """With whether each is a defect. Those go largest first, so that a small one shows on a large one."""
-        kinds = map(self._vocabulary.is_defect, [shape.name for shape in shapes], nested(shapes), strict=False)
-        return sorted(zip(shapes, kinds, strict=True), key=lambda pair: -float(area(pair[0].box)) * pair[1])
-
-    def _read_mask(self, source: str, boxed: bool) -> tuple[Array, bool]:
-        """The mask in this project's values, and whether it marks defects as well as tubers."""
-        mask = self._batch.read_mask(source)
-        frame = self._frame(size_of(mask.indices))
-        values = np.zeros(256, np.uint8)
-        if mask.names is not None:
-            values[list(mask.names)] = [self._vocabulary.mask_value(name) for name in mask.names.values()]
-            names = (self._batch.labelmap_for(source) or {}).values()
-            marked = not all(map(self._vocabulary.is_surface, names))
-        elif mask.binary:
-            values[1:] = FIRST_DEFECT if self._survey.white_is_defect else SOUND
-            marked = self._survey.white_is_defect or self._survey.highest_index >= FIRST_DEFECT
-        else:
-            values[: masks.VOID], marked = np.arange(masks.VOID), True
-        used = set(values[mask.used].tolist())
-        if max(used) >= FIRST_DEFECT + len(self._vocabulary.settings.defects):
-            raise BadFileError(
-                f"holds the value {max(used)}, which names no defect (0 is background, 1 sound surface, and 2 and up "
-                "follow convert.defects); add its name to convert.defects in params.yaml, or add a labelmap.txt"
+        frame = self._frame(labels.size, labels.size_shows_turn)
+        regions, unread = regions_of(labels, frame)
+        drawn = sort_out(regions, self._vocabulary)
+        set_aside = [*unread, *drawn.set_aside]
+        if set_aside and not (drawn.tubers or drawn.spots):
+            raise BadFileError(set_aside[0])
+        if drawn.spots and not drawn.tubers:
+            raise BadFileError("has spots but no whole tuber among them; draw a box or an outline around each tuber")
+        for why in set_aside:
+            self.problems.add(source, Kind.BOX, why)
+        for doubt in labels.doubts:
+            self._suspect(f"{source}: {doubt}")
+        if overrunning(labels.shapes, (1, 1) if labels.relative else frame.size):
+            self._suspect(
+                f"a shape in {source} reaches past the photo, and is cut; was it drawn at another size or turn?"
             )
-        if not boxed and SOUND not in used and used != {BACKGROUND}:
+        tubers = []
+        for region in drawn.tubers:
+            with self.problems.about(source):
+                tubers.append(Tuber(region.box, self._vocabulary.class_of(region.name), region.outline()))
+        return self._with_spots(tubers, drawn, source) if drawn.spots else Reading(tubers)
+
+    def _with_spots(self, tubers: list[Tuber], drawn: Drawn, source: str) -> Reading:
+        mask = np.zeros((self._photo.height, self._photo.width), np.uint8)
+        for spot in drawn.spots:
+            crop(mask, spot.window)[spot.pixels] = self._vocabulary.mask_value(spot.name)
+        owners: dict[int, tuple[int, int]] = {}
+        for spot_at, tuber_at in neighbours(drawn.spots, drawn.tubers):
+            claim = shared_area(drawn.spots[spot_at], drawn.tubers[tuber_at].filled), tuber_at
+            owners[spot_at] = max(claim, owners.get(spot_at, claim))
+        if len(owners) < len(drawn.spots):
+            self._suspect(f"a defect in {source} lies on no tuber; draw its tuber, or add its name to convert.classes")
+        return Reading(tubers, mask, frozenset(tuber_at for _, tuber_at in owners.values()))
+
+    def _read_mask(self, source: str, is_boxed: bool) -> Surface:
+        surface = read_surface(self._batch, source, self._survey, self._vocabulary)
+        values = self._frame(size_of(surface.values)).upright_mask(surface.values)
+        if not is_boxed and values.any() and not (values == SOUND).any():
             raise BadFileError(
                 "marks defects but no tuber around them; draw boxes too, or add the name of the label that is "
                 "sound surface to convert.surface in params.yaml"
             )
-        return frame.upright(cv2.LUT(mask.indices, values)), marked
+        return replace(surface, values=values)
 
-    def _read_instances(self, source: str) -> Array:
-        indices, colours, painted = masks.read_indexed(self._batch.folder / source)
-        empty = [
-            index for index, colour in colours.items() if (not any(colour) if painted else index in (0, masks.VOID))
-        ]
-        return self._frame(size_of(indices)).upright(np.where(np.isin(indices, empty), 0, indices.astype(np.int32) + 1))
+    def _read_instances(self, source: str, surface: Surface | None) -> Array:
+        pixels = mask_pixels.decode(self._batch.folder / source)
+        empty = [0, VOID]
+        if pixels.is_painted:
+            empty = [index for index, colour in pixels.colours.items() if colour == mask_pixels.BLACK]
+        numbered = np.where(np.isin(pixels.indices, empty), 0, pixels.indices.astype(np.int32) + 1)
+        instances = self._frame(size_of(numbered)).upright_mask(numbered)
+        return with_spots_joined(instances, surface.values) if surface else instances
 
     def _parts(self, regions: Array, connected: bool) -> list[Tuber]:
         parts = parts_of(regions, connected)
@@ -148,30 +146,37 @@ class Assembly:
             self.problems.add(self._photo.source, Kind.TOUCHING, message)
         return [Tuber(box, self._vocabulary.class_of(PLAIN_TUBER), outline) for box, outline in parts]
 
-    def _frame(self, declared: Size | None) -> Frame:
+    def _outlined(self, tubers: list[Tuber], surface: Array | None, instances: Array | None) -> list[Tuber]:
+        boxes = [tuber.box for tuber in tubers]
+        drawn = [] if instances is None else [outline for _, outline in parts_of(instances, connected=False)]
+        # A mask with no sound surface marks defects only, and its outlines come from matting.
+        whole = surface if surface is not None and (surface == SOUND).any() else None
+        outlined = []
+        for tuber in tubers:
+            outline = tuber.outline or fitting(tuber.box, drawn)
+            if outline is None and whole is not None:
+                outline = outline_in(tuber.box, boxes, whole)
+            outlined.append(replace(tuber, outline=outline))
+        if whole is not None and _has_tuber_outside(boxes, whole):
+            self._suspect("its mask shows a tuber that has no box, and so is left out; draw one")
+        return outlined
+
+    def _frame(self, declared: Size | None, size_shows_turn: bool = True) -> Frame:
         drawn_on = self._batch.settings.drawn_on
-        frame = frame_of(self._photo, declared, drawn_on)
+        frame = frame_of(self._photo, declared, drawn_on, size_shows_turn)
         if frame.guessed:
             setting = f"convert.batches.{self._batch.folder.name}.drawn_on"
             message = f"has an EXIF rotation; its labels are taken as drawn on the {drawn_on} picture ({setting})"
             self.problems.add(self._photo.source, Kind.ROTATED, message)
         return frame
 
-
-def _outlined(tubers: list[Tuber], surface: Array | None, instances: Array | None) -> list[Tuber]:
-    boxes = [tuber.box for tuber in tubers]
-    drawn = [] if instances is None else [outline for _, outline in parts_of(instances, connected=False)]
-    # A mask with no sound surface marks defects only, and its outlines come from matting.
-    whole = surface if surface is not None and (surface == SOUND).any() else None
-    found = (
-        t.outline or fitting(t.box, drawn) or (whole is not None and outline_in(t.box, boxes, whole)) for t in tubers
-    )
-    return [replace(tuber, outline=outline or None) for tuber, outline in zip(tubers, found, strict=True)]
+    def _suspect(self, why: str) -> None:
+        self.problems.add(self._photo.source, Kind.SUSPECT, why)
 
 
-def _corners(box: tuple[float, ...]) -> list[float]:
-    x0, y0, x1, y1 = box[0] + 0.5, box[1] + 0.5, box[2] - 0.5, box[3] - 0.5
-    return [x0, y0, x1, y0, x1, y1, x0, y1]
+def _has_tuber_outside(boxes: Sequence[Box], surface: Array) -> bool:
+    shown = boxes_of_parts(surface)
+    return bool((overlap(shown, boxes).sum(1) < _BOXED * area(shown)).any())
 
 
 def _same(first: list[Tuber], second: list[Tuber]) -> bool:

@@ -1,21 +1,26 @@
 """Read a batch's label files, and gather under each photo what belongs to it."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
+import numpy as np
+
 from tubergrade.core.errors import TubergradeError
-from tubergrade.datasets.formats import masks, metadata, yolo
+from tubergrade.datasets.formats import masks, metadata
+from tubergrade.datasets.formats.label_file import LabelFile
 from tubergrade.datasets.formats.shapes import Labels
-from tubergrade.datasets.formats.table import LabelFile, read_labels
-from tubergrade.datasets.layout import CLASS_FILES, LABELMAP, METADATA, Photos, Role
-from tubergrade.datasets.problems import BadFileError, Kind, Problems
+from tubergrade.datasets.formats.table import read_labels
+from tubergrade.datasets.frames import belies_its_size
+from tubergrade.datasets.layout import METADATA, Photos, Role
+from tubergrade.datasets.legend_files import LegendFiles
+from tubergrade.datasets.problems import BadFileError, Kind, Problems, UnreadFormatError
 from tubergrade.datasets.settings import BatchSettings
 
 MAX_LABEL_MEGABYTES = 1024
-_NOTES = ("readme", "license", "licence", "notes", "train.", "val.", "valid.", "test.", "trainval.")
+NO_LABELS = "neither a photo nor a label file"
 
 
 @dataclass
@@ -39,25 +44,24 @@ class Batch:
         self.folder, self.settings = folder, settings
         self.problems = Problems()
         self.attached: dict[str, Attachments] = defaultdict(Attachments)
-        self._photos = Photos(source for source, role in roles.items() if role == Role.PHOTO)
-        self._legends = {source.lower(): source for source, role in roles.items() if role == Role.LEGEND}
-        self.class_names = cache(lambda source: yolo.read_names(folder / source, self._read_text))
-        self._labelmap = cache(lambda source: masks.read_labelmap(self._read_text(folder / source)))
+        self.photos = [source for source, role in roles.items() if role == Role.PHOTO]
+        self.legends = LegendFiles(folder, roles, settings.encoding, self._has_shapes)
+        self._photos = Photos(self.photos)
         for source, role in roles.items():
             with self.problems.about(source):
                 self._attach(source, Role(role))
         for attachments in self.attached.values():
             self._prefer_people(attachments.labels)
 
-    def legends(self, names: Sequence[str]) -> list[str]:
-        return [source for lower, source in self._legends.items() if PurePosixPath(lower).name in names]
-
     def read_mask(self, source: str) -> masks.Mask:
-        return masks.read(self.folder / source, self.labelmap_for(source))
+        mask = masks.read(self.folder / source, self.legends.mask_legend(source))
+        if mask.binary and self.settings.binary_masks == "background":
+            used = sorted({int(not index) for index in mask.used})
+            return replace(mask, indices=(mask.indices == 0).view(np.uint8), used=used)
+        return mask
 
-    def labelmap_for(self, source: str) -> masks.Labelmap | None:
-        legend = self._nearest_legend([LABELMAP], source)
-        return self._labelmap(legend) if legend else None
+    def _has_shapes(self) -> bool:
+        return any(attachments.labels for attachments in list(self.attached.values()))
 
     def _prefer_people(self, files: dict[str, Labels]) -> None:
         if any(labels.verified for labels in files.values()):
@@ -72,62 +76,72 @@ class Batch:
             images = self.attached[_required(self._photos.beside(source))].images
             if images.setdefault(role, source) != source:
                 raise TubergradeError(f"is for the same photo as {images[role]}; remove one of them")
-        elif role is Role.LEGEND and PurePosixPath(source).name.lower() == METADATA:
-            self._attach_metadata(source)
+        elif role is Role.LEGEND:
+            self._attach_legend(PurePosixPath(source))
         elif role is Role.LITTER:
             self.problems.add(source, Kind.IGNORED, "litter that a program left behind")
         elif role is Role.OTHER:
-            self.problems.add(source, Kind.IGNORED, "neither a photo nor a label file")
+            self.problems.add(source, Kind.IGNORED, NO_LABELS)
+
+    def _attach_legend(self, file: PurePosixPath) -> None:
+        if file.name.lower() == METADATA:
+            self._attach_metadata(str(file))
+        elif self.legends.holds_no_names(file):
+            if file.name.lower() == "_classes.csv":
+                raise UnreadFormatError("gives a class to each whole photo; draw a box around each tuber")
+            self._attach(str(file), Role.OTHER)
 
     def _attach_labels(self, source: str) -> None:
         beside = self._photos.beside(source)
-        if beside is None and PurePosixPath(source).name.lower().startswith(_NOTES) and source.lower().endswith(".txt"):
-            return self._attach(source, Role.OTHER)
         try:
             found = self._read_labels(source, beside)
+        except UnreadFormatError:
+            raise
         except TubergradeError:
             if beside:
                 self.attached[beside].spoiled = source
             raise
         if found is None:
-            return self._attach(source, Role.OTHER)
-        if len(found) == 1 and (beside or not found[0].photo):
+            self._attach(source, Role.OTHER)
+        elif not found:
+            raise BadFileError("labels no photo; label some, and export it again")
+        elif len(found) == 1 and (beside or not found[0].photo):
             # The stem outranks the name inside, which goes stale when files are renamed.
             self.attached[_required(beside)].labels[source] = found[0]
-            return None
+        else:
+            self._attach_by_name(source, found)
+
+    def _attach_by_name(self, source: str, found: list[Labels]) -> None:
+        is_used = False
         for labels in found:
             photo = self._photos.called(str(labels.photo), source)
             if photo is None:
                 self.problems.add(source, Kind.BOX, f"labels '{labels.photo}', which is not in the batch; add it")
             elif self.attached[photo].labels.setdefault(source, labels) is not labels:
                 raise TubergradeError(f"lists {photo} twice; keep one entry for each photo")
-        if not any(source in attachments.labels for attachments in self.attached.values()):
+            is_used |= photo is not None
+        if not is_used:
             _required(None)
-        return None
 
     def _read_labels(self, source: str, photo: str | None) -> list[Labels] | None:
-        """None for a JSON file that holds something other than labels."""
+        """None for a file that holds something other than labels."""
         path = self.folder / source
         if path.stat().st_size > MAX_LABEL_MEGABYTES << 20:
             raise BadFileError(f"is past the limit of {MAX_LABEL_MEGABYTES} MB for a label file; split it")
         data, suffix = path.read_bytes(), path.suffix.lower()
         if not data.removeprefix(b"\xef\xbb\xbf").strip():
-            return [Labels([])]
-        try:
-            return read_labels(LabelFile(data, suffix, bool(photo), lambda: self._class_names_for(source, photo)))
-        except KeyError as error:
-            raise BadFileError(f"lacks {error}; save it again as COCO, CreateML or LabelMe JSON") from None
-        except (ValueError, TypeError, AttributeError, IndexError, OverflowError, RecursionError, OSError) as error:
-            raise BadFileError(f"cannot be read ({error}); save it again from the labelling tool, as UTF-8") from None
-
-    def _class_names_for(self, source: str, photo: str | None) -> dict[int, str]:
-        legend = self._nearest_legend(CLASS_FILES, source) or self._nearest_legend(CLASS_FILES, photo or source)
-        if legend is None:
-            raise TubergradeError("has class numbers but no names; put a classes.txt or data.yaml beside or above it")
-        return self.class_names(legend)
+            return [Labels()] if photo else None
+        file = LabelFile(data, suffix, self.settings.encoding, partial(self.legends.class_list, source, photo))
+        found = read_labels(file)
+        if found and suffix == ".csv":
+            self.legends.read_text(PurePosixPath(source))  # refuses names in another encoding
+        # One tool wrote the whole file, so one photo shows how far its sizes can be trusted.
+        if found and any(map(belies_its_size, found)):
+            return [replace(labels, size_shows_turn=False) for labels in found]
+        return found
 
     def _attach_metadata(self, source: str) -> None:
-        for name, cells in metadata.read(self._read_text(self.folder / source)):
+        for name, cells in metadata.read(self.legends.read_text(PurePosixPath(source))):
             photo = self._photos.called(name, source)
             if photo is None:
                 self.problems.add(source, Kind.BOX, f"has a row for '{name}', which is not in the batch; correct it")
@@ -135,20 +149,6 @@ class Batch:
             known = self.attached[photo].metadata
             if any(known.setdefault(column, cell) != cell for column, cell in cells.items()):
                 raise TubergradeError(f"has two different rows for {photo}; keep one")
-
-    def _nearest_legend(self, names: Sequence[str], source: str) -> str | None:
-        candidates = (str(folder / name).lower() for folder in PurePosixPath(source).parents for name in names)
-        return next((self._legends[candidate] for candidate in candidates if candidate in self._legends), None)
-
-    def _read_text(self, path: Path) -> str:
-        try:
-            return path.read_text(self.settings.encoding)
-        except UnicodeError:
-            raise TubergradeError(
-                f"{path.relative_to(self.folder)} is not {self.settings.encoding.removesuffix('-sig')} text; save it "
-                "as UTF-8, or name the batch's `encoding` in params.yaml, as in "
-                f"convert: batches: {{{self.folder.name}: {{encoding: gbk}}}}"
-            ) from None
 
 
 def _required(photo: str | None) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 from scipy.stats import chi2_contingency
 
-from tubergrade.datasets.audit import BatchFacts
+from tubergrade.datasets.findings import BatchFacts
 
 _FEWEST = 10  # photos on either side
 _USUAL = (2.5, 97.5)  # percentiles

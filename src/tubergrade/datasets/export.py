@@ -12,8 +12,8 @@ from tubergrade.core.files import write_json, write_text
 from tubergrade.core.images import plain_suffix, read_mask, read_rgb, write_image
 from tubergrade.core.names import distinct_stems
 from tubergrade.core.samples import Sample
-from tubergrade.datasets.formats import coco, masks, voc, yolo
-from tubergrade.datasets.layout import LABELMAP, METADATA
+from tubergrade.datasets.formats import coco, legends, voc, yolo
+from tubergrade.datasets.layout import METADATA
 from tubergrade.reporting.tables import spreadsheet
 
 # Where each format keeps a split's photos and masks.
@@ -38,7 +38,8 @@ def export_dataset(
         for sample, stem in zip(samples, stems, strict=False):
             name = copy_photo(sample.image, out / photos, stem)
             named[f"{photos}/{name}"] = sample
-            if sample.mask:
+            # Read back, a mask would say that a tuber with no spots drawn is sound.
+            if sample.mask and all(tuber.checked for tuber in sample.tubers):
                 _copy_mask(sample.mask, out / mask_folder / f"{stem}.png")
             if form == "yolo":
                 write_text(out / "labels" / split / f"{stem}.txt", yolo.write(sample, classes).decode())
@@ -53,7 +54,7 @@ def export_dataset(
         folders = "".join(f"{split}: images/{split}\n" for split in splits)
         write_text(out / "data.yaml", f"{folders}names: {json.dumps(list(classes), ensure_ascii=False)}\n")
     if any(sample.mask for sample in everything.values()):
-        write_text(out / LABELMAP, masks.write_labelmap(["background", "sound", *defects], _COLOURS))
+        write_text(out / legends.LABELMAP, legends.write_labelmap(["background", "sound", *defects], _COLOURS))
     if columns := sorted({column for sample in everything.values() for column in sample.metadata}):
         with spreadsheet(out / METADATA, ["image", *columns]) as add:
             for name, sample in everything.items():

@@ -51,9 +51,7 @@ def connect(members: Iterable[int], ties: Sequence[set[Tie]]) -> list[list[int]]
     return sorted(sorted(group) for group in groups.subsets())
 
 
-def leaks(placed: Iterable[tuple[Sample, str, str]]) -> list[str]:
-    """From each photo's split and group: the training photos with a copy or a relative among those held out."""
-    defaults = SplitSettings()
-    ties = [(s.name, split, {("group", group), *_named_ties(s, defaults)}) for s, split, group in placed]
-    held_out = {tie for _, split, photo_ties in ties if split in ("val", "test") for tie in photo_ties}
-    return [name for name, split, photo_ties in ties if split == "train" and photo_ties & held_out]
+def copies_of(samples: Sequence[Sample], thumbnails: Mapping[str, Array]) -> dict[str, str]:
+    """By each sample's name, the key of the first copy of its photo."""
+    groups = connect(range(len(samples)), ties_of(samples, thumbnails, SplitSettings()))
+    return {samples[member].name: samples[group[0]].key for group in groups for member in group}

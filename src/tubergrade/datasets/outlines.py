@@ -8,22 +8,53 @@ import numpy as np
 from tubergrade.core.geometry import Box, Outline, bounds, crop, distance_from_centre, iou, mask_bounds, overlap, trace
 from tubergrade.core.geometry import window_around as around
 from tubergrade.core.images import Array, size_of
+from tubergrade.core.samples import FIRST_DEFECT
 
 _SPECK = 0.02  # of the largest part's area: a slip of the brush, not a tuber
 _FITS = 0.6  # the IoU with a box from which an outline is that tuber's
+_MOSTLY = 0.99
+_SET_IN = 0.3  # of a spot's rim borders its tuber; tubers that only touch share less
 _WAIST = 0.15  # a dent this deep, as a share of the part's width, on two sides
 
 
 def parts_of(instances: Array, connected: bool) -> list[tuple[Box, Outline | None]]:
     """Each numbered instance's box and outline or, if `connected`, each connected part's, specks left out."""
     if connected:
-        _, instances, stats, _ = cv2.connectedComponentsWithStats((instances > 0).view(np.uint8))
-        areas = stats[1:, cv2.CC_STAT_AREA]
-        numbers = np.flatnonzero(areas >= max(9, _SPECK * areas.max(initial=0))) + 1
+        instances, numbers, _ = _components(instances)
     else:
         numbers = np.flatnonzero(np.bincount(instances.ravel())[1:]) + 1
     parts = (instances == number for number in numbers)
     return [(bounds(mask_bounds(part)), trace(part)) for part in parts]
+
+
+def boxes_of_parts(surface: Array) -> Array:
+    """Give the box of each connected part, specks left out."""
+    _, numbers, stats = _components(surface)
+    corners, sizes = stats[numbers, :2], stats[numbers, 2:4]
+    return np.hstack([corners, corners + sizes])
+
+
+def _components(surface: Array) -> tuple[Array, Array, Array]:
+    """Number the connected parts. Also gives the numbers of those that are no specks, and OpenCV's statistics."""
+    _, numbered, stats, _ = cv2.connectedComponentsWithStats((surface > 0).view(np.uint8))
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    return numbered, np.flatnonzero(areas >= max(9, _SPECK * areas.max(initial=0))) + 1, stats
+
+
+def with_spots_joined(instances: Array, surface: Array) -> Array:
+    """Give each instance that is a defect to the one that it lies in, since CVAT numbers spots as it does tubers."""
+    instances = instances.copy()
+    numbers = np.flatnonzero(np.bincount(instances[surface >= FIRST_DEFECT])[1:]) + 1
+    for number in numbers:
+        window = around(mask_bounds(instances == number), 0.1, size_of(instances))
+        near = crop(instances, window)
+        part = near == number
+        rim = near[cv2.dilate(part.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool) & ~part]
+        contacts = np.bincount(rim, minlength=2)[1:]
+        is_defect = (crop(surface, window)[part] >= FIRST_DEFECT).mean() > _MOSTLY
+        if is_defect and rim.size and contacts.max() >= _SET_IN * rim.size:
+            near[part] = contacts.argmax() + 1
+    return instances
 
 
 def outline_in(box: Box, neighbours: Sequence[Box], surface: Array) -> Outline | None:

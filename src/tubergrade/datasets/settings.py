@@ -43,7 +43,8 @@ Names = Annotated[list[str], AfterValidator(_distinct)]
 class BatchSettings(Settings):
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8-sig"
     drawn_on: Literal["upright", "stored"] = "upright"
-    binary_masks: Literal["tuber", "defect"] | None = None
+    binary_masks: Literal["tuber", "defect", "background"] | None = None
+    all_spots_drawn: bool = False
 
 
 class ConvertSettings(Settings):
@@ -74,6 +75,11 @@ class SplitSettings(Settings):
     group_pattern: Annotated[str, AfterValidator(checked_pattern)] | None = None
     group_column: str | None = None
     trust_folders: bool = False
+
+    def grouping(self) -> str:
+        """Describe the settings that decide which photos belong together, or give "" if none is set."""
+        chosen = {key: getattr(self, key) for key in ("group_pattern", "group_column", "trust_folders")}
+        return " ".join(f"{key}={value}" for key, value in chosen.items() if value)
 
 
 class AugmentSettings(Settings):

@@ -1,5 +1,6 @@
 """Assign groups of photos to train, validation and test: stratified, seeded, and stable as photos arrive."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
@@ -50,7 +51,7 @@ def assign_splits(
     """
     ties = ties_of(samples, thumbnails, settings)
     groups = connect(range(len(samples)), ties)
-    splits = ledger.splits(samples)
+    splits = _recorded_splits(samples, groups, ledger, settings)
     free = []
     for group in groups:
         was_seen = any(samples[member] in seen for member in group)
@@ -78,11 +79,11 @@ def assign_splits(
         if any(sample in seen for sample in samples):
             raise TubergradeError(
                 f"the version in start_from was trained on all that is left for {' and '.join(missing)}; "
-                "go back to its split.seed, add new photos, or remove start_from"
+                "go back to its split settings, add new photos, or remove start_from"
             )
         raise TubergradeError(
             f"too few groups to split: {len(samples)} labelled photos in {len(groups)} groups leave nothing for "
-            f"{' and '.join(missing)}. Add photos of other tubers, or loosen split.group_pattern and split.group_column"
+            f"{' and '.join(missing)}. {_remedy(samples, settings)}"
         )
 
     copies = connect(
@@ -95,8 +96,49 @@ def assign_splits(
     return [Assignment(str(split), group_of[member], copy_of[member]) for member, split in enumerate(splits)]
 
 
+def _recorded_splits(
+    samples: Sequence[Sample], groups: Sequence[list[int]], ledger: Ledger, settings: SplitSettings
+) -> list[str | None]:
+    """Read the ledger. A new way of grouping keeps an earlier split that suits it, and else starts anew."""
+    earlier = ledger.groupings()
+    if earlier and ledger.grouping not in earlier:
+        suited = {}
+        for grouping in earlier:
+            splits = ledger.splits(samples, grouping)
+            # Rows with no grouping may be older than that column, and withheld under these very settings.
+            is_whole = not grouping or WITHHELD not in splits
+            if is_whole and all(_suits(group, splits, samples, settings) for group in groups):
+                suited[grouping] = sum(map(bool, splits))
+        if suited:
+            ledger.take_over(max(suited, key=lambda grouping: suited[grouping]))
+        else:
+            print(
+                "The grouping has changed, so all photos are split anew. Scores start afresh, and cannot be held "
+                "against earlier ones. splits.csv keeps the old split, and the old settings bring it back.",
+                file=sys.stderr,
+            )
+    return ledger.splits(samples, ledger.grouping)
+
+
+def _suits(group: list[int], splits: Sequence[str | None], samples: Sequence[Sample], settings: SplitSettings) -> bool:
+    sides = {splits[member] for member in group} - {None, WITHHELD}
+    if settings.trust_folders and (named := _folder_split([samples[member] for member in group])):
+        return sides <= {named}
+    return len(sides) <= 1
+
+
+def _remedy(samples: Sequence[Sample], settings: SplitSettings) -> str:
+    if unverified := sum(not sample.verified for sample in samples):
+        return f"{unverified} of them have only a model's predictions, which are never held out; have some checked"
+    if settings.trust_folders:
+        return "Add a folder of that name, or turn split.trust_folders off"
+    if settings.grouping():
+        return "Add photos of other tubers, or loosen split.group_pattern and split.group_column"
+    return "Add photos of other tubers; copies of one photo count as one"
+
+
 def _join(group: list[int], splits: list[str | None], ties: Sequence[set[Tie]]) -> None:
-    """New photos join the split that they are tied to. Where splits meet, training gives way."""
+    """New photos join the split that they are tied to. Where splits meet, training gives way, then validation."""
     splits_with: dict[Tie, set[str | None]] = defaultdict(set)
     for member in group:
         for tie in ties[member] if splits[member] else ():
@@ -108,6 +150,9 @@ def _join(group: list[int], splits: list[str | None], ties: Sequence[set[Tie]]) 
     if any(splits[member] in ("val", "test", WITHHELD) for member in group):
         for member in group:
             splits[member] = WITHHELD if splits[member] == "train" else splits[member]
+    if any(splits[member] == "test" for member in group):
+        for member in group:
+            splits[member] = SET_ASIDE if splits[member] == "val" else splits[member]
 
 
 def _folder_split(group: Sequence[Sample]) -> str | None:

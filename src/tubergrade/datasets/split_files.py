@@ -35,7 +35,8 @@ def content_hash(samples: Sequence[Sample]) -> str:
     """Hash the pixels and the labels alone, since renaming a file does not make another dataset."""
     hashes = []
     for sample in samples:
-        tubers = [vars(tuber) for tuber in sample.tubers]
+        # A default is left out, so that a test set keeps the hash that its earlier scores were stored under.
+        tubers = [{key: value for key, value in vars(tuber).items() if value is not True} for tuber in sample.tubers]
         hashes.append(hash_value([sample.pixels, tubers, sample.mask and hash_file(sample.mask)]))
     return hash_value(sorted(hashes))
 

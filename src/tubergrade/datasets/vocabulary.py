@@ -5,14 +5,13 @@ import json
 from collections.abc import Sequence
 
 from tubergrade.core.errors import TubergradeError
-from tubergrade.core.geometry import area, overlap
 from tubergrade.core.names import fold, tidy
 from tubergrade.core.samples import BACKGROUND, FIRST_DEFECT, SOUND
-from tubergrade.datasets.formats.shapes import Shape
 from tubergrade.datasets.settings import ConvertSettings
 
 PLAIN_TUBER = "tuber"  # the class of a tuber that only a mask shows
-BACKGROUND_NAMES = ("background", "_background_", "__background__", "__ignore__")
+BACKGROUND_NAMES = ("background", "_background_", "__background__", "__ignore__", "unlabeled", "void")
+_PLAIN_NAMES = (PLAIN_TUBER, "potato")
 
 
 class Vocabulary:
@@ -32,6 +31,13 @@ class Vocabulary:
 
     def is_surface(self, name: str) -> bool:
         return self.resolve(name) in self._surface
+
+    def is_background(self, name: str) -> bool:
+        return self.resolve(name) in BACKGROUND_NAMES and self.resolve(name) not in self._classes
+
+    def is_plain(self, name: str) -> bool:
+        """Whether it says only that the thing is a tuber, and nothing of its condition."""
+        return self.resolve(name) in _PLAIN_NAMES
 
     def class_of(self, name: str) -> str:
         if self.resolve(name) not in self._classes:
@@ -53,13 +59,3 @@ def _unknown(name: str, known: Sequence[str], key: str) -> TubergradeError:
         target = json.dumps(by_fold[closest], ensure_ascii=False)
         message += f"The closest is {target}: if it means that, add `{quoted}: {target}` under convert.aliases. "
     return TubergradeError(message + f"If it is new, add {quoted} to convert.{key}")
-
-
-def nested(shapes: Sequence[Shape]) -> list[bool]:
-    """Which shapes lie inside a larger one. Plain boxes inside plain boxes do not count: tubers in a heap do that."""
-    boxes = [shape.box for shape in shapes]
-    if not any(shape.region for shape in shapes):
-        return [False] * len(shapes)
-    areas = area(boxes)
-    inside = (overlap(boxes, boxes) >= 0.8 * areas[:, None]) & (areas[:, None] < 0.9 * areas[None])
-    return [bool(row.any()) for row in inside]

@@ -98,7 +98,7 @@ def _nothing_new(photos: HeldOut) -> Iterator[str]:
     if not any(sample.tubers for sample in photos.val):
         yield (
             "the champion was trained on every validation tuber, so the two cannot be compared; "
-            "add new photos, go back to its split.seed, or `promote --force`"
+            "add new photos, go back to its split settings, or `promote --force`"
         )
 
 

@@ -20,7 +20,7 @@ def true_grades(sample: Sample, rules: Rules, classes: Sequence[str], defects: S
     grades: list[Grade] = []
     for tuber in sample.tubers:
         shares = {}
-        if marks is not None and tuber.outline:
+        if marks is not None and tuber.outline and tuber.checked:
             window = window_around(tuber.box, 0.5, sample.size)
             inside = crop(marks, window)[fill(tuber.outline, window)]
             for value, kind in enumerate(defects, FIRST_DEFECT):

@@ -58,7 +58,7 @@ def score_masks(sample: Sample, boxes: Sequence[Box], surfaces: Sequence[TuberMa
         area, shared = surface.count(SOUND), _count(surface.marks[fill(tuber.outline, surface.window)])
         true_area = max(1, _count(inside))
         outline_ious.append(shared / (area + true_area - shared))
-        if marks is not None:
+        if marks is not None and tuber.checked:
             window_marks = crop(marks, window)
             np.maximum(window_marks, inside, out=window_marks)
             true_defect = _count(inside & (window_marks >= FIRST_DEFECT))
@@ -66,6 +66,11 @@ def score_masks(sample: Sample, boxes: Sequence[Box], surfaces: Sequence[TuberMa
     if marks is None:
         return Outcome(sample, None, ratios, outline_ious)
     values = FIRST_DEFECT + kinds
+    for tuber in sample.tubers:
+        if not tuber.checked:
+            window = window_around(tuber.box, 0, sample.size)
+            # A value past the last kind is in no count.
+            crop(marks, window)[fill(tuber.outline, window) if tuber.outline else ...] = values
     counts = cv2.calcHist([marks, paint(surfaces, sample.size)], [0, 1], None, [values] * 2, [0, values] * 2)
     return Outcome(sample, counts.astype(np.int64), ratios, outline_ious)
 

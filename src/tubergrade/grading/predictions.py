@@ -12,6 +12,7 @@ from tubergrade.core.images import Array, size_of
 from tubergrade.core.samples import FIRST_DEFECT, Sample, Tuber
 from tubergrade.datasets.export import copy_photo
 from tubergrade.datasets.formats import labelme, voc, yolo
+from tubergrade.datasets.formats.legends import PREDICTED_CLASSES
 from tubergrade.grading.grader import GradedTuber, Grader
 from tubergrade.grading.inputs import Photo
 from tubergrade.grading.out_folder import LABELS, TO_REVIEW
@@ -32,6 +33,8 @@ class Predictions:
             raise TubergradeError(f"{names} lists other classes than this model's; choose another --out")
         if not names.exists():
             write_text(names, listed)
+        if form == "yolo":
+            write_text(names.with_name(PREDICTED_CLASSES), listed)
 
     def write(self, photo: Photo, rgb: Array, tubers: Sequence[GradedTuber], candidates: Candidates) -> None:
         """Write a photo's labels, unless it has some of any format, or a photo of its name lies here."""

@@ -36,6 +36,7 @@ _DEFECT_PALETTE: tuple[Colour, ...] = (
     (0, 0, 0),
     (190, 185, 255),
 )
+_YELLOW: Colour = (255, 235, 0)
 _TINT = 0.3
 _GAP = 4
 _MOST_NAMED = 4  # more names than this would hide a thumbnail
@@ -78,6 +79,13 @@ def draw_sample(sample: Sample, classes: Sequence[str], side: int) -> Array:
     named = len(sample.tubers) <= _MOST_NAMED
     marks = [Mark(t.box, t.label if named else "", colour_of(classes.index(t.label)), t.outline) for t in sample.tubers]
     return draw(read_rgb(sample.image), side, marks, read_mask(sample.mask) if sample.mask else None)
+
+
+def point_out(picture: Array, boxes: Array) -> None:
+    """Draw a yellow frame with a black edge around each box, however small that is."""
+    for x0, y0, x1, y1 in boxes.round().astype(int).tolist():
+        for colour, thickness in (((0, 0, 0), 4), (_YELLOW, 2)):
+            cv2.rectangle(picture, (x0 - _GAP, y0 - _GAP), (x1 + _GAP, y1 + _GAP), colour, thickness)
 
 
 def sheet_of_samples(samples: Sequence[Sample], classes: Sequence[str]) -> Array:

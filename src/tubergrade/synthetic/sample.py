@@ -8,8 +8,8 @@ from tubergrade.core.files import write_text
 from tubergrade.core.images import Size, write_image
 from tubergrade.core.parallel import each
 from tubergrade.core.samples import Sample, Tuber
-from tubergrade.datasets.formats import masks, voc
-from tubergrade.datasets.layout import LABELMAP, METADATA
+from tubergrade.datasets.formats import legends, voc
+from tubergrade.datasets.layout import METADATA
 from tubergrade.reporting.drawing import PALETTE
 from tubergrade.reporting.tables import spreadsheet
 from tubergrade.synthetic.scene import render_scene
@@ -29,7 +29,7 @@ def write_sample(folder: Path, photos: int, seed: int = 0, size: Size = (640, 48
         write_text(folder / "labels" / f"{name}.xml", voc.write(sample, f"{name}.jpg").decode())
         return [f"{name}.jpg", scene.light, scene.ground]
 
-    write_text(folder / LABELMAP, masks.write_labelmap(["background", "sound", *DEFECTS], _COLOURS.tolist()))
+    write_text(folder / legends.LABELMAP, legends.write_labelmap(["background", "sound", *DEFECTS], _COLOURS.tolist()))
     write_text(folder / "classes.txt", "\n".join(CLASSES) + "\n")
     with spreadsheet(folder / METADATA, ["image", "light", "ground"]) as add:
         for row in each(render, range(photos), "render"):

@@ -44,13 +44,14 @@ def make_crop(
     """The crop and its target, in which a neighbour is background. With `rng`, both are varied for training."""
     window = window_of(tuber, sample.size, rng)
     inside = fill(tuber.outline or (), window)
-    marks = SURFACE if sample.mask is None else crop(read_mask(sample.mask), window).clip(SOUND)
+    mask = sample.mask_for(tuber)
+    marks = SURFACE if mask is None else crop(read_mask(mask), window).clip(SOUND)
     rgb = resize(crop(read_rgb(sample.image), window), (side, side))
     target = resize_mask(inside * np.uint8(marks), (side, side))
     if rng is None:
         return rgb, target
     # A matte's edge is a guess. On another ground it is the edge.
-    if swap_ground and sample.mask is None and rng.random() < swap_ground:
+    if swap_ground and mask is None and rng.random() < swap_ground:
         alone = turned_and_framed(np.dstack([rgb, (target > 0) * np.uint8(255)]), side, rng, rng.lognormal(0, 0.3))
         # The hardest neighbour to tell from a tuber has the same skin.
         rgb, shown = on_another_ground(alone, alone, rng)

@@ -70,7 +70,7 @@ def train(
 
 def _draw(tubers: list[tuple[Sample, Tuber]], count: int, rng: np.random.Generator) -> list[tuple[Sample, Tuber]]:
     """In random order. Where few tubers have masks among many that have none, the few get up to half the places."""
-    masked = np.array([sample.mask is not None for sample, _ in tubers])
+    masked = np.array([sample.mask_for(tuber) is not None for sample, tuber in tubers])
     weights = np.where(masked, max(1, (~masked).sum() / max(masked.sum(), 1)), 1)
     return [
         tubers[i]

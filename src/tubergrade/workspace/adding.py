@@ -17,6 +17,8 @@ from tubergrade.workspace.workspace import Workspace, fault_of_batch_name
 def add(workspace: Workspace, source: Path, batch: str | None = None, encoding: str | None = None) -> str:
     """Copy a folder or a zip under data/raw, and track it. Returns the batch's name."""
     from tubergrade.datasets.sources import copy_source
+    from tubergrade.datasets.survey import open_batch
+    from tubergrade.datasets.unusable import require_labels
 
     source = source.resolve()
     batch = batch or re.sub(r"[^\w-]+", "-", source.stem if source.is_file() else source.name).strip("-")
@@ -36,7 +38,7 @@ def add(workspace: Workspace, source: Path, batch: str | None = None, encoding: 
                 _note_encoding(workspace, batch, encoding)
             workspace.folder("raw").mkdir(parents=True, exist_ok=True)
             staging.rename(workspace.folder("raw", batch))
-            Pipeline.synced(workspace)
+            require_labels(open_batch(workspace.folder("raw", batch), Pipeline.synced(workspace).params.convert))
             if take_in(workspace, upgrade=True):
                 Pipeline.synced(workspace)
     return batch
@@ -49,13 +51,15 @@ def _undone_on_failure(workspace: Workspace, batch: str) -> Iterator[Path]:
     shutil.rmtree(staging, ignore_errors=True)
     try:
         yield staging
-    except BaseException:
+    except BaseException as error:
         for folder in (staging, workspace.folder("raw", batch)):
             shutil.rmtree(folder, ignore_errors=True)
         (workspace.folder("raw") / f"{batch}.dvc").unlink(missing_ok=True)
         if (workspace.root / PARAMS).read_bytes() != params:
             (workspace.root / PARAMS).write_bytes(params)
         Pipeline.synced(workspace)
+        if isinstance(error, TubergradeError):
+            raise TubergradeError(f"{error}\nNothing was added.") from None
         raise
 
 

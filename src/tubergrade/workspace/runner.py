@@ -18,6 +18,7 @@ from tubergrade.workspace.outputs import MANIFEST, METRICS
 from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.step import Stage
 from tubergrade.workspace.summaries import FilterSummary, Summary
+from tubergrade.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def _context(pipeline: Pipeline, stage: Stage, state: _State) -> StepContext:
     return StepContext(
         root=workspace.root,
         stage=stage,
-        out=_emptied(workspace.scratch / "staging" / str(stage)),
+        out=_emptied(staging_of(workspace, stage)),
         scratch=_emptied(workspace.scratch / "working" / str(stage)),
         cache=_only_folder(workspace.scratch / "cache" / str(stage) / state.code_and_params),
         items=pipeline.graph.items,
@@ -108,6 +109,11 @@ def _context(pipeline: Pipeline, stage: Stage, state: _State) -> StepContext:
         start=start,
         ancestors=pipeline.params.ancestors,
     )
+
+
+def staging_of(workspace: Workspace, stage: Stage) -> Path:
+    """Give the folder that a stage is built in. It stays there if the stage fails."""
+    return workspace.scratch / "staging" / str(stage)
 
 
 def _emptied(folder: Path) -> Path:

@@ -48,6 +48,7 @@ class ConvertSummary(Names, frozen=True):
     files_set_aside: int
     photos: int
     unlabelled_photos: int
+    photos_without_tubers: int = 0
     unverified_photos: int
     tubers: int
     boxes_set_aside: int

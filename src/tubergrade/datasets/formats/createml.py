@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from tubergrade.datasets.formats.shapes import Labels, Shape, centred, numbers
+from tubergrade.datasets.formats.shapes import Labels, Shape, centred, name_of, numbers
 
 
 def read(document: list[Any]) -> list[Labels]:
-    return [
-        Labels([_shape(item) for item in entry["annotations"]], photo=entry.get("image") or entry["imagefilename"])
-        for entry in document
-    ] or [Labels([])]
+    return [_labels(entry) for entry in document] or [Labels()]
 
 
-def _shape(item: dict[str, Any]) -> Shape:
-    place = item["coordinates"]
-    return Shape(str(item["label"]), centred(*numbers([place[key] for key in ("x", "y", "width", "height")])))
+def _labels(entry: dict[str, Any]) -> Labels:
+    labels = Labels(entry.get("image") or entry["imagefilename"])
+    for number, item in enumerate(entry["annotations" if "annotations" in entry else "annotation"], 1):
+        with labels.reading(f"box {number} of {labels.photo}"):
+            place = numbers(item["coordinates"][key] for key in ("x", "y", "width", "height"))
+            labels.shapes.append(Shape(name_of(item["label"]), centred(*place)))
+    return labels

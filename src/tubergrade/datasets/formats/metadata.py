@@ -1,29 +1,16 @@
 """`metadata.csv`: a row for each photo, whose other columns group photos and slice the evaluation."""
 
-import csv
-import io
-
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.names import fold, tidy
-
-_PHOTO_COLUMNS = ("image", "file", "filename", "file_name", "file name", "source", "photo", "path")
+from tubergrade.datasets.formats.csv_tables import PHOTO_COLUMNS, find_table
 
 
 def read(text: str) -> list[tuple[str, dict[str, str]]]:
     """Each row's photo and its other cells, under folded column names."""
-    # Spreadsheets use the locale's separator and may put a title above the header, so the header settles both.
-    for separator in ",;\t|":
-        try:
-            table = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-            rows = [[cell.strip() for cell in row] for row in table]
-        except csv.Error as error:
-            raise TubergradeError(f"cannot be read as CSV ({error}); save it again as CSV UTF-8") from None
-        for number, row in enumerate(rows, 1):
-            header = [fold(cell) for cell in row]
-            column = next((name for name in _PHOTO_COLUMNS if name in header), None)
-            if column:
-                return _records(header, column, rows[number:], number)
-    raise TubergradeError("has no column that names the photos; call it `image`, and save it as CSV UTF-8")
+    table = find_table(text, lambda header: not set(header).isdisjoint(PHOTO_COLUMNS))
+    if table is None:
+        raise TubergradeError("has no column that names the photos; call it `image`, and save it as CSV UTF-8")
+    return _records(table.header, str(table.column(PHOTO_COLUMNS)), table.rows, table.header_row)
 
 
 def _records(header: list[str], column: str, rows: list[list[str]], above: int) -> list[tuple[str, dict[str, str]]]:

@@ -1,37 +1,47 @@
 """Pascal VOC XML, as LabelImg writes it: corners are 0-based pixel edges."""
 
+import math
+
 from lxml import etree
 
 from tubergrade.core.geometry import bounds
 from tubergrade.core.samples import Sample
-from tubergrade.datasets.formats.shapes import PREDICTED_BY, Labels, Shape, declared_size, numbers
-from tubergrade.datasets.problems import BadFileError
+from tubergrade.datasets.formats import shapes
+from tubergrade.datasets.formats.shapes import PREDICTED_BY, Labels, Shape, numbers
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
-def read(data: bytes) -> list[Labels]:
-    try:
-        root = etree.fromstring(data, etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True))
-    except etree.XMLSyntaxError as error:
-        raise BadFileError(f"cannot be read as XML ({error.msg}); save it again from the labelling tool") from None
-    if root.getroottree().docinfo.internalDTD is not None:
-        raise BadFileError("XML with a DOCTYPE or entities is refused; remove them, or save it again from LabelImg")
-    if etree.QName(root).localname != "annotation":
-        raise BadFileError("this XML is not Pascal VOC; export the labels as Pascal VOC, COCO or YOLO")
-    size = declared_size(*(root.findtext(f"{{*}}size/{{*}}{side}", "").strip() for side in ("width", "height")))
+def read(root: etree._Element) -> list[Labels]:
+    size = shapes.declared_size(root.findtext("size/width"), root.findtext("size/height"))
     # Old LabelImg writes verified="no" on people's own labels. Whenever it saves, it drops the source's annotation.
     verified = root.get("verified") == "yes" or root.findtext("source/annotation", "").strip() != PREDICTED_BY
-    return [Labels([_shape(element) for element in root.iterfind("{*}object")], size=size, verified=verified)]
+    labels = Labels(size=size, verified=verified)
+    for element in root.iterfind("object"):
+        if element.findtext("deleted", "").strip() != "1":
+            with labels.reading(f"the object on line {element.sourceline}"):
+                labels.shapes.append(_shape(element))
+    return [labels]
 
 
 def _shape(element: etree._Element) -> Shape:
     # Direct children only: a <part> has a name and a box of its own.
-    name = element.findtext("{*}name", "")
-    corners = [element.findtext(f"{{*}}bndbox/{{*}}{corner}") for corner in _CORNERS]
-    if not name.strip() or not all(corners):
-        raise BadFileError(f"the object on line {element.sourceline} lacks a name or a corner; label it again")
-    return Shape(name, bounds(numbers(corners)))
+    name = shapes.name_of(element.findtext("name"))
+    if element.find("robndbox") is not None:  # roLabelImg's
+        x, y, width, height, radians = _values(element, "robndbox", "cx", "cy", "w", "h", "angle")
+        return shapes.rectangle(name, shapes.centred(x, y, width, height), math.degrees(radians))
+    # Roboflow writes <x1>, <y1>, <x2> and so on, and LabelMe 3.0 a <pt> for each corner.
+    points = [child.text for child in element.iterfind("polygon//*") if child.tag.rstrip("0123456789") in ("x", "y")]
+    if len(points) == 4:
+        return Shape(name, bounds(numbers(points)))
+    if points:
+        return shapes.polygon(name, numbers(points))
+    (degrees,) = numbers([element.findtext("attributes/attribute[name='rotation']/value") or 0])  # CVAT's
+    return shapes.rectangle(name, bounds(_values(element, "bndbox", *_CORNERS)), degrees)
+
+
+def _values(element: etree._Element, parent: str, *tags: str) -> list[float]:
+    return numbers(element.findtext(f"{parent}/{tag}") for tag in tags)
 
 
 def write(sample: Sample, file_name: str) -> bytes:

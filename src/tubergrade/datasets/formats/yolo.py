@@ -1,68 +1,91 @@
 """YOLO text: a row is a class index, then a box's centre and size or a polygon's points, as shares of the photo."""
 
+import re
 from collections.abc import Callable, Sequence
-from pathlib import Path
-
-from ruamel.yaml import YAML, YAMLError
+from dataclasses import dataclass
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.core.files import hash_value
-from tubergrade.core.geometry import bounds
 from tubergrade.core.samples import Sample
-from tubergrade.datasets.formats.shapes import Labels, Shape, centred, numbers, polygons
+from tubergrade.datasets.formats.shapes import Labels, Shape, centred, numbers, polygon
 from tubergrade.datasets.problems import BadFileError
 
 _FURTHEST = 2  # photo widths; a larger number can only be in pixels
 _SEAL = 12  # digits
+_ROW = re.compile(r"^\W*\d+([.,]0*)?([\s,;|]+[-+]?[\d.]+){2}", re.MULTILINE)
+_SCORED = "its rows end in a confidence, so they are taken as a model's predictions, which nobody has checked"
 
 
-def read(data: bytes, class_names: Callable[[], dict[int, str]]) -> list[Labels]:
-    lines = data.decode("utf-8-sig", errors="replace").splitlines()
-    rows = {number: _row(line, number) for number, line in enumerate(lines, 1) if line.strip()}
-    names = class_names() if rows else {}
-    shapes = []
-    for number, (index, values) in rows.items():
-        if index not in names:
-            raise TubergradeError(
-                f"line {number} has class {index}, which is not among the {len(names)} names in its class list "
-                "(counted from 0); put the classes.txt that it was labelled with beside it"
-            )
-        if len(values) == 4:
-            shapes.append(Shape(names[index], centred(*values)))
-        else:
-            shapes.append(Shape(names[index], bounds(values), polygons([values], relative=True)))
-    text = " ".join(" ".join(lines).split())
-    return [Labels(shapes, relative=True, verified=text[-_SEAL:] != _seal(text[:-_SEAL]))]
+@dataclass(frozen=True)
+class ClassList:
+    """What the numbers in a folder's rows mean."""
+
+    file: str
+    names: dict[int, str]
+    has_keypoints: bool = False
 
 
-def _row(line: str, number: int) -> tuple[int, list[float]]:
+def has_rows(text: str) -> bool:
+    """Tell labels from a note."""
+    return bool(_ROW.search(text))
+
+
+def read(text: str, class_list: Callable[[], ClassList]) -> list[Labels]:
+    words = " ".join(text.split())
+    labels = Labels(relative=True, verified=words[-_SEAL:] != _seal(words[:-_SEAL]))
+    classes = class_list()
+    for number, line in enumerate(text.splitlines(), 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            with labels.reading(f"line {number} ({line.strip()[:60]!r})"):
+                index, values = row_of(line)
+                values, is_scored = _coordinates(values, classes.has_keypoints)
+                labels.shapes.append(_shape(_name(index, classes, number), values))
+                if is_scored:
+                    labels.verified, labels.doubts = False, [_SCORED]
+    return [labels]
+
+
+def row_of(line: str) -> tuple[int, list[float]]:
+    """Read the class number and the rest. A comma parts numbers only where nothing else does."""
+    cells = re.split(r",?[\s;|]+", line.strip().strip(",;"))
+    if len(cells) < 5:
+        cells = line.strip().strip(",").split(",")
     try:
-        index, *values = numbers(line.split())
+        index, *values = numbers(cells)
     except ValueError:
-        index, values = 0, []
-    if not index.is_integer() or len(values) < 4 or len(values) % 2:
-        raise BadFileError(
-            f"line {number} ({line.strip()[:60]!r}) is not a YOLO row; write `class x y width height` or "
-            "`class x y x y x y ...` with spaces and decimal points, and save it as UTF-8"
-        )
-    if max(values) > _FURTHEST:
-        raise BadFileError(f"line {number} is in pixels; divide by the photo's width and height")
+        index, values = 0.0, []
+    if not index.is_integer() or len(values) < 4:
+        raise BadFileError("is not a YOLO row; write `class x y width height` or `class x y x y x y ...`")
     return int(index), values
 
 
-def read_names(path: Path, read_text: Callable[[Path], str]) -> dict[int, str]:
-    """From `classes.txt` (a name a line) or `data.yaml`."""
-    text = read_text(path)
-    if path.suffix.lower() not in (".yaml", ".yml"):
-        # A blank line takes no index: LabelImg never writes one, and Darknet and Ultralytics' tools skip them.
-        return dict(enumerate(line for line in text.splitlines() if line.strip()))
-    try:
-        # Loaded as plain strings, so that a class called `no` or `01` keeps its name.
-        names = YAML(typ="base").load(text)["names"]
-        listed = enumerate(names) if isinstance(names, list) else names.items()
-        return {int(index): str(name) for index, name in listed}
-    except YAMLError, KeyError, TypeError, ValueError, AttributeError:
-        raise TubergradeError(f"{path.name} must be YAML that lists the classes, as `names: [health, rot]`") from None
+def _coordinates(values: list[float], has_keypoints: bool) -> tuple[list[float], bool]:
+    """Leave out keypoints and a confidence. Also say whether there was a confidence."""
+    visibilities = set(values[6::3])
+    if has_keypoints or (len(values) % 3 == 1 and 2 in visibilities and visibilities <= {0, 1, 2}):
+        return values[:4], False
+    if len(values) % 2 == 0:
+        return values, False
+    if not 0 < values[-1] <= 1:
+        raise BadFileError("ends in a number that is no confidence; for rotated boxes, export YOLO OBB's four corners")
+    return values[:-1], True
+
+
+def _name(index: int, classes: ClassList, line: int) -> str:
+    if index not in classes.names:
+        raise TubergradeError(
+            f"line {line} has class {index}, which is not among the {len(classes.names)} names in {classes.file} "
+            "(counted from 0); put the classes.txt that it was labelled with beside it"
+        )
+    return classes.names[index]
+
+
+def _shape(name: str, values: list[float]) -> Shape:
+    if max(values) > _FURTHEST:
+        raise BadFileError("is in pixels; divide by the photo's width and height")
+    if len(values) == 4:
+        return Shape(name, centred(*values))
+    return polygon(name, values)
 
 
 def write(sample: Sample, classes: Sequence[str]) -> bytes:

@@ -1,5 +1,6 @@
 """Share a workspace through its DVC and git remotes, without undoing anyone's work."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,6 +27,9 @@ def pull_data(workspace: Workspace) -> None:
             for batch in workspace.batches():
                 if _was_corrected(repo, workspace.folder("raw", batch)):
                     repo.add(f"data/raw/{batch}")
+        # DVC would take the page that a stopped run left for somebody's unsaved work.
+        if workspace.version("audit") is None:
+            shutil.rmtree(workspace.folder("audit"), ignore_errors=True)
         repo.fetch()
         unfinished.touch()
         repo.checkout(allow_missing=True)

@@ -18,6 +18,7 @@ from tubergrade.workspace.pipeline import Pipeline
 from tubergrade.workspace.processes import run_to_end, tools_environment
 from tubergrade.workspace.stage_log import run_aloud
 from tubergrade.workspace.step import Stage
+from tubergrade.workspace.trouble import audit_if_stopped
 
 ERROR_FILE = "TUBERGRADE_ERROR_FILE"  # where a stage in a process of its own leaves its error
 Listener = Callable[[str], object]
@@ -52,6 +53,7 @@ def reproduce(pipeline: Pipeline, stages: Sequence[Stage], on_epoch: Listener | 
                 errors[stage] = str(error)
             if not stage.step.is_light:
                 _record(unrecorded)
+    audit_if_stopped(pipeline, stages, errors)
     return errors
 
 
