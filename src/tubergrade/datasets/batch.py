@@ -130,7 +130,9 @@ class Batch:
             raise BadFileError(f"is past the limit of {MAX_LABEL_MEGABYTES} MB for a label file; split it")
         data, suffix = path.read_bytes(), path.suffix.lower()
         if not data.removeprefix(b"\xef\xbb\xbf").strip():
-            return [Labels()] if photo else None
+            if photo is None:
+                raise UnreadFormatError("is empty, and no photo has its name; export it again, or remove it")
+            return [Labels()]
         file = LabelFile(data, suffix, self.settings.encoding, partial(self.legends.class_list, source, photo))
         found = read_labels(file)
         if found and suffix == ".csv":

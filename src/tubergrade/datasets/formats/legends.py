@@ -100,7 +100,7 @@ def _table(file: str, text: str) -> MaskLegend | None:
     rows = [dict(zip(table.header, row, strict=False)) for row in table.rows if any(row)]
     named = table.column(("class", "name", "label")) or "class"
     if "pixel value" in table.header:
-        return MaskLegend(file, by_value={int(row["pixel value"]): row[named] for row in rows})
+        return MaskLegend(file, by_value={int(float(row["pixel value"])): row[named] for row in rows})
     return MaskLegend(file, by_colour={_colour([row["r"], row["g"], row["b"]]): row[named] for row in rows})
 
 

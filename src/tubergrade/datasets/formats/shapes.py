@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,7 +74,9 @@ def name_of(text: Any) -> str:
 
 def numbers(values: Iterable[Any]) -> list[float]:
     """Read coordinates, whether they are numbers, or text with a decimal point or comma."""
-    parsed = [float(value.replace(",", ".") if isinstance(value, str) else value) for value in values]
+    parsed = [
+        float(normalize("NFKC", value).replace(",", ".") if isinstance(value, str) else value) for value in values
+    ]
     if not all(math.isfinite(number) and abs(number) < _FURTHEST for number in parsed):
         raise BadFileError("has a coordinate that is no place in a photo; draw it again")
     return parsed
