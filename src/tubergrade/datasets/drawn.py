@@ -60,6 +60,8 @@ def nested(regions: Sequence[Region]) -> list[bool]:
 
 def once_each(regions: Sequence[Region], vocabulary: Vocabulary) -> tuple[list[Region], list[str]]:
     """Join each group's parts, and all the shapes of one tuber. Also gives each repeat that should be mended."""
+    if len(regions) < 2:
+        return list(regions), []
     groups: dict[object, list[Region]] = defaultdict(list)
     for position, region in enumerate(regions):
         groups[(vocabulary.resolve(region.name), region.group) if region.group else position].append(region)

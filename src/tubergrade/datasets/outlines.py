@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from scipy.ndimage import find_objects
 
-from tubergrade.core.geometry import Box, Outline, bounds, crop, distance_from_centre, iou, mask_bounds, overlap, trace
+from tubergrade.core.geometry import Box, Outline, Window, bounds, crop, distance_from_centre, iou, overlap, trace
 from tubergrade.core.geometry import window_around as around
 from tubergrade.core.images import Array, size_of
 from tubergrade.core.samples import FIRST_DEFECT
@@ -20,18 +21,28 @@ _WAIST = 0.15  # a dent this deep, as a share of the part's width, on two sides
 def parts_of(instances: Array, connected: bool) -> list[tuple[Box, Outline | None]]:
     """Each numbered instance's box and outline or, if `connected`, each connected part's, specks left out."""
     if connected:
-        instances, numbers, _ = _components(instances)
+        instances, numbers, stats = _components(instances)
+        windows = {number: _window(*stats[number, :4].tolist()) for number in numbers.tolist()}
     else:
-        numbers = np.flatnonzero(np.bincount(instances.ravel())[1:]) + 1
-    parts = (instances == number for number in numbers)
-    return [(bounds(mask_bounds(part)), trace(part)) for part in parts]
+        windows = _windows(instances)
+    return [
+        (bounds(window), trace(crop(instances, window) == number, window[:2])) for number, window in windows.items()
+    ]
+
+
+def _window(x: int, y: int, width: int, height: int) -> Window:
+    return x, y, x + width, y + height
+
+
+def _windows(instances: Array) -> dict[int, Window]:
+    found = enumerate(find_objects(instances), 1)
+    return {number: (at[1].start, at[0].start, at[1].stop, at[0].stop) for number, at in found if at}
 
 
 def boxes_of_parts(surface: Array) -> Array:
     """Give the box of each connected part, specks left out."""
     _, numbers, stats = _components(surface)
-    corners, sizes = stats[numbers, :2], stats[numbers, 2:4]
-    return np.hstack([corners, corners + sizes])
+    return np.reshape([_window(*stats[number, :4]) for number in numbers], (-1, 4))
 
 
 def _components(surface: Array) -> tuple[Array, Array, Array]:
@@ -44,9 +55,8 @@ def _components(surface: Array) -> tuple[Array, Array, Array]:
 def with_spots_joined(instances: Array, surface: Array) -> Array:
     """Give each instance that is a defect to the one that it lies in, since CVAT numbers spots as it does tubers."""
     instances = instances.copy()
-    numbers = np.flatnonzero(np.bincount(instances[surface >= FIRST_DEFECT])[1:]) + 1
-    for number in numbers:
-        window = around(mask_bounds(instances == number), 0.1, size_of(instances))
+    for number, tight in _windows(instances).items():
+        window = around(tight, 0.1, size_of(instances))
         near = crop(instances, window)
         part = near == number
         rim = near[cv2.dilate(part.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool) & ~part]

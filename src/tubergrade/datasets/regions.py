@@ -62,7 +62,8 @@ def place(shape: Shape, frame: Frame, relative: bool) -> Region:
     """Lay a shape on its photo, or raise a `BadFileError` if it covers none of it."""
     scale = frame.size if relative else (1, 1)
     polygons = [points * scale for points in shape.polygons]
-    box = bounds(np.reshape(shape.box, (2, 2)) * scale)
+    x0, y0, x1, y1 = (value * factor for value, factor in zip(shape.box, scale * 2, strict=True))
+    box: Box = x0, y0, x1, y1
     is_outline = bool(polygons or shape.bitmap)
     if shape.bitmap:
         window, pixels = _cut_to_photo(shape.bitmap, frame.size)
@@ -73,15 +74,15 @@ def place(shape: Shape, frame: Frame, relative: bool) -> Region:
         if len(polygons) == 1 and not pixels.all() and (corners := _rectangle(polygons[0])) is not None:
             box, is_outline = _box_of_tuber_in(corners), False
     else:
-        window = around(bounds(np.round(box)), 0, frame.size)
+        window = around((round(x0), round(y0), round(x1), round(y1)), 0, frame.size)
         pixels = np.broadcast_to(True, (window[3] - window[1], window[2] - window[0]))
     box = frame.upright_box(box)
     if min(box[2] - box[0], box[3] - box[1]) < 1:
         raise BadFileError(f"at ({box[0]:g}, {box[1]:g}) has no area inside the photo; draw it again or delete it")
-    left, top, right, bottom = map(int, frame.upright_box(window))
-    is_outline = is_outline and not pixels.all()
-    upright = pixels if frame.orientation == 1 else frame.upright(pixels)
-    return Region(shape.name, box, (left, top, right, bottom), upright, is_outline, shape.group, shape.is_crowd)
+    if frame.orientation != 1:
+        left, top, right, bottom = map(int, frame.upright_box(window))
+        window, pixels = (left, top, right, bottom), frame.upright(pixels)
+    return Region(shape.name, box, window, pixels, is_outline and not pixels.all(), shape.group, shape.is_crowd)
 
 
 def joined(parts: Sequence[Region]) -> Region:
