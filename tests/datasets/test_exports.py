@@ -74,6 +74,10 @@ SAME_BOX = {
     "decimal commas": yolo("0 " + YOLO_ROW.replace(".", ",")),
     "semicolons": yolo("0;" + YOLO_ROW.replace(".", ",").replace(" ", ";")),
     "confidence": yolo(f"0 {YOLO_ROW} 0.91"),
+    "track": yolo(f"0 {YOLO_ROW} 0"),
+    "json-min with two tools": {
+        "p.json": [{"id": 1, "annotation_id": 1, "i": "a.jpg", "r": [PER_CENT], "l": [PER_CENT | {"labels": ["rot"]}]}]
+    },
     "pose": yolo(f"0 {YOLO_ROW} 0.2 0.5 2 0.6 0.5 1"),
     "declared pose": {"a.txt": f"0 {YOLO_ROW} 0.2 0.5 0.6 0.5", "pose.yaml": "kpt_shape: [2, 2]\nnames: [rot]"},
     "labels.txt": {"a.txt": f"0 {YOLO_ROW}", "labels.txt": "rot"},
@@ -97,6 +101,7 @@ def test_each_export_gives_the_same_box(read, files):
 
 def test_rows_with_a_confidence_are_unverified(read):
     assert not read({"a.jpg": photo(), **SAME_BOX["confidence"]}).samples[0].verified
+    assert read(yolo(f"0 {YOLO_ROW} 1")).samples[0].verified
 
 
 TURNED_BOX = {
@@ -190,12 +195,12 @@ ONE_BAD_SHAPE = [
     ({"c.json": coco({}, {"bbox": [1, 2, 30, 40, 15]})}, "rotated box of five numbers"),
     ({"c.json": coco({}, {"segmentation": {"size": [60, 80], "counts": [5, 5]}})}, "does not fit"),
     ({"a.json": labelme(("rot", "polygon", []), ("rot", "polygon", oval()))}, "fewer than three points"),
-    ({"a.xml": voc(("rot", BOX), ("rot", (1, "", 5, 9)))}, "line 3 lacks its name or a coordinate"),
+    ({"a.xml": voc(("rot", BOX), ("rot", (1, "", 5, 9)))}, "line 3 lacks its name, a coordinate"),
     ({"x.xml": cvat(CVAT_BOX, '<polyline label="rot" points="1,1;9,9"/>')}, "polyline on line 1 encloses nothing"),
     ({"p.json": [task(PER_CENT | {"labels": ["rot"]}, {"x": 1, "y": 1, "width": 1})]}, "encloses nothing"),
     ({"b.csv": "image,class,x1,y1,x2,y2\na.jpg,rot,10,20,50,44\na.jpg,,1,1,9,9"}, "row 3 has no class"),
     (yolo(f"checked by Anna\n0 {YOLO_ROW}"), "line 1 ('checked by Anna') is not a YOLO row"),
-    (yolo(f"0 {YOLO_ROW}\n0 0.5 0.5 0.2 0.2 45"), "rotated boxes"),
+    (yolo(f"0 {YOLO_ROW}\n0 0.5 0.5 0.2 0.2 1.57"), "rotated boxes"),
     (yolo(f"0 {YOLO_ROW}\n0 {YOLO_ROW}"), "drawn twice"),
     ({"a.xml": voc(("health", BOX), ("rot", BOX))}, "'health' at (10, 20) is also labelled 'rot'"),
 ]
@@ -222,6 +227,11 @@ NOTHING_USABLE = [
     ({"p.json": [task() | {"annotations": [{"was_cancelled": True, "result": []}]}]}, "labels no photo"),
     ({"rot/b.jpg": photo(1), "sound/c.jpg": photo(2)}, "rot, sound may be classes"),
     ({"truth/a.png": encoded(marks())}, "rename their folder to masks"),
+    ({"gt/gt.txt": "1,1,10,20,40,24,1,2,1.0"}, "MOT's text"),
+    ({"task-1-annotation-1-by-1-tag-rot-0.png": encoded(marks())}, "export its JSON"),
+    ({"instances/a.png": encoded(marks().astype(np.uint16) * 1001)}, "MOTS"),
+    ({"a.json": labelme() | {"flags": {"rot": True}}}, "whole photo"),
+    ({"p.json": [{"id": 1, "annotation_id": 1, "image": "a.jpg", "choice": "rot"}]}, "whole photo"),
     ({"boxes.xlsx": b"PK"}, "No format that is read fits boxes.xlsx"),
     ({}, "no label file"),
 ]
@@ -253,6 +263,8 @@ def test_boxes_that_belie_the_declared_size_are_upright_in_the_whole_file(read):
     [
         ({"a.txt": ""}, "no tuber"),
         ({"c.json": coco()}, "no tuber"),
+        ({"c.json": coco({"attributes": {"occluded": True, "state": "green"}})}, "state = green is not read"),
+        ({"c.json": coco({"segmentation": [[1, 1, 9, 1, 5, 9], [60, 40, 70, 40, 65, 50]]})}, "parts far apart"),
         ({"a.xml": voc(("rot", (10, 20, 120, 44)))}, "reaches past the photo"),
         ({"a.xml": voc(), "a.jpg": encoded(pixels() // 64, "JPEG")}, "nearly black"),
         ({"a.xml": voc(("rot", (60, 2, 78, 14))), "a_mask.png": encoded(marks())}, "a tuber that has no box"),

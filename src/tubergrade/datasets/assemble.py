@@ -21,7 +21,7 @@ from tubergrade.datasets.mask_meaning import Surface, Survey, read_surface
 from tubergrade.datasets.outlines import boxes_of_parts, fitting, has_waist, outline_in, parts_of, with_spots_joined
 from tubergrade.datasets.problems import BadFileError, Kind, Problems
 from tubergrade.datasets.regions import neighbours, shared_area
-from tubergrade.datasets.vocabulary import PLAIN_TUBER, Vocabulary
+from tubergrade.datasets.vocabulary import Vocabulary
 
 _AGREE = 2  # pixels; LabelImg rounds when it converts between its formats
 _BOXED = 0.25  # of a tuber in a mask lies in some box, or else it has none
@@ -93,7 +93,7 @@ class Assembly:
         if set_aside and not (drawn.tubers or drawn.spots):
             raise BadFileError(set_aside[0])
         if drawn.spots and not drawn.tubers:
-            raise BadFileError("has spots but no whole tuber among them; draw a box or an outline around each tuber")
+            raise BadFileError(f"has spots but no whole tuber in {self._photo.source}; draw each tuber too")
         for why in set_aside:
             self.problems.add(source, Kind.BOX, why)
         for doubt in labels.doubts:
@@ -104,6 +104,10 @@ class Assembly:
             )
         tubers = []
         for region in drawn.tubers:
+            if region.is_scattered():
+                self._suspect(
+                    f"one '{region.name}' in {source} has parts far apart; if they are tubers, draw each alone"
+                )
             with self.problems.about(source):
                 tubers.append(Tuber(region.box, self._vocabulary.class_of(region.name), region.outline()))
         return self._with_spots(tubers, drawn, source) if drawn.spots else Reading(tubers)
@@ -144,7 +148,7 @@ class Assembly:
         if connected and any(outline and has_waist(outline) for _, outline in parts):
             message = "one part of its mask may be several touching tubers; draw boxes, or add an instance mask"
             self.problems.add(self._photo.source, Kind.TOUCHING, message)
-        return [Tuber(box, self._vocabulary.class_of(PLAIN_TUBER), outline) for box, outline in parts]
+        return [Tuber(box, self._vocabulary.plain_class(), outline) for box, outline in parts]
 
     def _outlined(self, tubers: list[Tuber], surface: Array | None, instances: Array | None) -> list[Tuber]:
         boxes = [tuber.box for tuber in tubers]

@@ -118,7 +118,9 @@ class Batch:
             if photo is None:
                 self.problems.add(source, Kind.BOX, f"labels '{labels.photo}', which is not in the batch; add it")
             elif self.attached[photo].labels.setdefault(source, labels) is not labels:
-                raise TubergradeError(f"lists {photo} twice; keep one entry for each photo")
+                raise TubergradeError(
+                    f"lists {photo} twice; keep one entry for each photo, or export Label Studio's own JSON"
+                )
             is_used |= photo is not None
         if not is_used:
             _required(None)

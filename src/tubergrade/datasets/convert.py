@@ -87,7 +87,7 @@ def _read_photo(batch: Batch, vocabulary: Vocabulary, survey: Survey, out: Path,
         if photo.fault or attachments.spoiled or assembly.problems.sources(Kind.FAULT, Kind.ERROR):
             note(Kind.FAULT, photo.fault or _SPOILED)
         else:
-            note(Kind.UNLABELLED, "has no label file, so it is left out; label it")
+            note(Kind.UNLABELLED, "has no labels, so it is left out; label it")
         return _Photo(assembly.problems)
     if not reading.tubers and not assembly.problems.sources(Kind.ERROR):
         note(Kind.EMPTY, "its labels hold no tuber; if it shows one, label it or remove its label")

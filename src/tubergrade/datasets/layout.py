@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from tubergrade.core.errors import TubergradeError
 from tubergrade.datasets.formats.legends import MASK_LEGENDS, is_class_list
+from tubergrade.datasets.formats.shapes import UPLOAD_PREFIX
 from tubergrade.datasets.formats.table import LABEL_SUFFIXES
 
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".gif"}
@@ -27,7 +28,6 @@ _INSTANCE_FOLDERS = {"segmentationobject", "instances"}
 _ROLE_FOLDERS = {"images", "image", "img", "imgs", "photos", "jpegimages", "scribbles"}
 _ROLE_FOLDERS |= _MASK_FOLDERS | _LABEL_FOLDERS | _TRUTH_FOLDERS | _INSTANCE_FOLDERS
 _ROLE_ENDING = re.compile(r"[_.-](mask|scribbles)$", re.IGNORECASE)
-_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")  # what Label Studio puts before a name
 
 
 class Role(StrEnum):
@@ -150,7 +150,7 @@ class Photos:
         return _nearest(best, PurePosixPath(label))
 
     def _before_upload(self, name: str) -> list[PurePosixPath]:
-        original, prefixes = _UPLOAD_PREFIX.subn("", name)
+        original, prefixes = UPLOAD_PREFIX.subn("", name)
         return self._uploaded.get(_as_uploaded(original), []) if prefixes else []
 
 

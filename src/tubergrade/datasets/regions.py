@@ -15,6 +15,7 @@ from tubergrade.datasets.formats.shapes import Bitmap, Shape
 from tubergrade.datasets.frames import Frame
 from tubergrade.datasets.problems import BadFileError
 
+_COMPACT = 0.65  # of its convex hull
 _SQUARE = 0.02  # of a diagonal: how far a rectangle's corners may be off
 
 
@@ -51,6 +52,13 @@ class Region:
             end = second[np.linalg.norm(second - start, axis=1).argmin()]
             cv2.line(canvas, start.tolist(), end.tolist(), 1)
         return trace(canvas, self.window[:2])
+
+    def is_scattered(self) -> bool:
+        """Say whether its parts lie further apart than those of a tuber behind a bar."""
+        if self.pixels.all():
+            return False
+        edges = _edges(self.pixels.astype(np.uint8))
+        return len(edges) > 1 and self.filled.area < _COMPACT * cv2.contourArea(cv2.convexHull(np.vstack(edges)))
 
     def within(self, window: Window) -> Array:
         """Give its pixels in a window that lies inside its own."""

@@ -1,5 +1,6 @@
 """Why a batch has no labelled photo, and what to do about it."""
 
+import re
 from collections import Counter
 from pathlib import PurePosixPath
 
@@ -10,6 +11,10 @@ from tubergrade.datasets.layout import Role
 from tubergrade.datasets.problems import NEEDS_FIXING
 
 _SPLIT_FOLDERS = {"train", "val", "valid", "test", "images", ""}
+_EXPORTS = {
+    r"^task-\d+-annotation-": "Label Studio's brush PNG files do not name their photos; export its JSON",
+    r"_gtFine_": "The layout of Cityscapes is not read; export COCO or segmentation masks",
+}
 _NEEDED = "Training needs a box or a mask for each tuber, as LabelImg, CVAT or Label Studio draw them"
 
 
@@ -30,6 +35,9 @@ def why_unusable(batch: Batch) -> str:
 
 def _likely_cause(batch: Batch) -> str:
     photos = [PurePosixPath(source) for source in batch.photos]
+    for mark, advice in _EXPORTS.items():
+        if any(re.search(mark, photo.name) for photo in photos):
+            return advice
     stems = Counter(photo.stem for photo in photos)
     namesakes = {str(png.parent) for png in photos if png.suffix.lower() == ".png" and stems[png.stem] > 1}
     if namesakes:

@@ -44,6 +44,15 @@ class Vocabulary:
             raise _unknown(name, self.settings.classes, "classes")
         return self._classes[self.resolve(name)]
 
+    def plain_class(self) -> str:
+        """Give the class of a tuber that only a mask shows."""
+        if self.resolve(PLAIN_TUBER) not in self._classes:
+            raise TubergradeError(
+                f'has a mask but no boxes, so its tubers have no class; draw boxes, or add "{PLAIN_TUBER}" to '
+                "convert.classes in params.yaml"
+            )
+        return self.class_of(PLAIN_TUBER)
+
     def mask_value(self, name: str) -> int:
         value = self._surface.get(self.resolve(name), self._defects.get(self.resolve(name)))
         if value is None:

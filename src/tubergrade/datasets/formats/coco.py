@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,16 @@ from pycocotools import mask as rle
 from tubergrade.core.geometry import area, bounds
 from tubergrade.core.images import MAX_MEGAPIXELS, Array
 from tubergrade.core.samples import Sample
-from tubergrade.datasets.formats.shapes import Bitmap, Labels, Shape, declared_size, from_runs, numbers, rectangle
+from tubergrade.datasets.formats.shapes import (
+    UPLOAD_PREFIX,
+    Bitmap,
+    Labels,
+    Shape,
+    declared_size,
+    from_runs,
+    numbers,
+    rectangle,
+)
 from tubergrade.datasets.problems import BadFileError
 
 
@@ -26,7 +36,7 @@ def read(document: dict[str, Any]) -> list[Labels]:
         raise BadFileError("two images share an id; export it again, and keep merged sets in separate files")
     from_label_studio = "Label Studio" in str(document.get("info"))
     for labels in photos.values():
-        labels.size_shows_turn = not from_label_studio
+        labels.size_shows_turn = not (from_label_studio or UPLOAD_PREFIX.match(PurePath(str(labels.photo)).name))
     for number, item in enumerate(document["annotations"], 1):
         image_id = str(item.get("image_id"))
         labels = photos.setdefault(image_id, Labels(f"image {image_id}"))
@@ -37,6 +47,7 @@ def read(document: dict[str, Any]) -> list[Labels]:
             # CVAT, which alone writes `attributes`, calls every painted shape a crowd.
             is_crowd = bool(item.get("iscrowd")) and not (shape.bitmap and "attributes" in item)
             labels.shapes.append(replace(shape, is_crowd=is_crowd))
+            labels.pass_over(item.get("attributes") or {})
     return list(photos.values())
 
 

@@ -22,6 +22,7 @@ def _labels(image: etree._Element) -> Labels:
     for element in drawn or image:
         with labels.reading(f"the {element.tag} on line {element.sourceline}"):
             labels.shapes.append(_shape(element))
+            labels.pass_over({attribute.get("name"): attribute.text for attribute in element.iterfind("attribute")})
     return labels
 
 

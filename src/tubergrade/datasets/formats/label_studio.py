@@ -19,6 +19,8 @@ Fields = dict[str, Any]
 
 _NAME_KEYS = ("rectanglelabels", "polygonlabels", "ellipselabels", "brushlabels", "labels", "choices")
 _GEOMETRY_KEYS = {"x", "points", "rle", "vertices", "imageDataURL"}
+_PLACE_KEYS = ("x", "y", "width", "height", "points", "rle")
+_CHOICE_KEYS = ("choice", "choices", "label")  # what the templates call a choice for the whole photo
 _CHANNELS = 4  # of a brush's canvas, whose last is the paint
 
 
@@ -50,7 +52,9 @@ def _annotations(task: Fields) -> list[Fields]:
         return [annotation for annotation in made if not annotation.get("was_cancelled")]
     # JSON-MIN has a record for each annotation, with each tool's values under that tool's name.
     values = [value for field in task.values() if isinstance(field, list) for value in field if isinstance(value, dict)]
-    results = [value | {"value": value} for value in values]
+    # It has no ids, so two tools' values are of one region if they lie in one place.
+    results = [value | {"value": value, "id": str([value.get(key) for key in _PLACE_KEYS])} for value in values]
+    results += [{"value": {"choices": [task[key]]}} for key in _CHOICE_KEYS if isinstance(task.get(key), str)]
     return [task | {"result": results}] if task.get("annotation_id") else []
 
 
@@ -67,6 +71,8 @@ def _labels(photo: str, annotations: list[Fields]) -> Labels:
             names = next((region[key] for key in _NAME_KEYS if region.get(key)), [None])
             shape = _shape(region, size or (100, 100))
             labels.shapes += [replace(shape, name=shapes.name_of(name)) for name in names]
+            if region.get("choices", names) != names:
+                labels.pass_over({"choice": ", ".join(region["choices"])})
     if chosen["result"] and not regions:
         labels.unread.append(f"{photo} has a choice for the whole photo, but no region; draw a box around each tuber")
     return labels

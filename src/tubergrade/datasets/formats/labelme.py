@@ -24,8 +24,12 @@ def read(document: dict[str, Any]) -> list[Labels]:
     labels = Labels(document.get("imagePath"), size, verified=verified)
     for item in document["shapes"]:
         kind = item.get("shape_type") or "polygon"
-        with labels.reading(f"the {kind} '{item.get('label')}'"):
+        with labels.reading(f"the {kind} '{item.get('label') or ''}'"):
             labels.shapes.append(_shape(item, kind))
+            labels.pass_over((item.get("flags") or {}) | (item.get("attributes") or {}))
+    ticked = [flag for flag, value in (document.get("flags") or {}).items() if value and flag != "verified"]
+    if ticked and not document["shapes"]:
+        labels.unread.append(f"has the flag '{ticked[0]}' for the whole photo, but no shape; draw each tuber")
     return [labels]
 
 

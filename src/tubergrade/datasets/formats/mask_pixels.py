@@ -83,7 +83,10 @@ def _used(indices: Array) -> list[int]:
 
 def _greys(values: Array) -> MaskPixels:
     if values.dtype != np.uint8:
-        values = np.where(values == 65535, 255, values.clip(0, 254)).astype(np.uint8)
+        values = np.where(values == 65535, 255, values)
+        if values.max() > 255:
+            raise BadFileError("has values past 255, as MOTS and Cityscapes write them; export COCO or plain masks")
+        values = values.astype(np.uint8)
     return MaskPixels(values, {index: (index,) * 3 for index in _used(values)})
 
 

@@ -1,7 +1,8 @@
 """What a label file says, before its names are checked and its photo is known."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,9 +16,12 @@ from tubergrade.core.images import Array, Size
 from tubergrade.datasets.problems import BadFileError
 
 PREDICTED_BY = "tubergrade model"  # in a file of predictions
+UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")  # what Label Studio puts before a file's name
 # What a reader meets where a file lacks a key, or holds another type than its format says.
 MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError)
 
+_BOOKKEEPING = ("occluded", "rotation", "track_id", "keyframe", "score", "is_crowd")
+_UNSET = ("", "none", "false", "0", "__undefined__")
 _FURTHEST = 1e7  # pixels
 _ROUND = 128  # corners of an ellipse
 
@@ -55,6 +59,14 @@ class Labels:
     unread: list[str] = field(default_factory=list)  # each shape that is set aside, with why
     doubts: list[str] = field(default_factory=list)  # what had to be assumed
 
+    def pass_over(self, attributes: Mapping[Any, Any]) -> None:
+        """Say that a shape's own attributes are not read, since one of them may be its condition."""
+        for key, value in attributes.items():
+            if key not in _BOOKKEEPING and str(value).lower() not in _UNSET:
+                self.doubts.append(
+                    f"the attribute {key} = {value} is not read; if it is a condition, make it the class"
+                )
+
     @contextmanager
     def reading(self, what: str) -> Iterator[None]:
         """Let whatever is wrong with one shape cost only that shape."""
@@ -63,7 +75,7 @@ class Labels:
         except BadFileError as error:
             self.unread.append(f"{what} {error}")
         except MALFORMED:
-            self.unread.append(f"{what} lacks its name or a coordinate; draw it again or delete it")
+            self.unread.append(f"{what} lacks its name, a coordinate or its mask; draw it again or delete it")
 
 
 def name_of(text: Any) -> str:

@@ -32,6 +32,8 @@ UNREAD_FORMATS = (
     UnreadFormat("CVAT's XML for video", (".xml",), r"<track\s", "export `CVAT for images`"),
     UnreadFormat("Label Studio's CSV", (".csv",), r"\A[^\n]*annotation_id", "export its JSON"),
     UnreadFormat("DOTA's text", (".txt",), r"(?m)^([-\d.]+ ){8}[^\d\s.-]", "export YOLO OBB"),
+    UnreadFormat("MOT's text", (".txt",), r"\A\d+,-?\d+,([-\d.]+,){2}\d{2,}"),
+    UnreadFormat("WIDER Face's text", (".txt",), r"\.\w{3,4}\s+\d+\s+\d+ \d+ \d+ \d+"),
     UnreadFormat("KITTI's text", (".txt",), r"(?m)^[^\d\s]\S*( [-\d.]+){14}"),
     UnreadFormat("YOLO's list for Keras or PyTorch", (".txt",), r"\.\w{3,4} (\d+,){4}\d+"),
     UnreadFormat(

@@ -21,6 +21,8 @@ def read(root: etree._Element) -> list[Labels]:
         if element.findtext("deleted", "").strip() != "1":
             with labels.reading(f"the object on line {element.sourceline}"):
                 labels.shapes.append(_shape(element))
+                attributes = element.iterfind("attributes/attribute")
+                labels.pass_over({attribute.findtext("name"): attribute.findtext("value") for attribute in attributes})
     return [labels]
 
 

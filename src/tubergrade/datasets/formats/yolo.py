@@ -38,10 +38,10 @@ def read(text: str, class_list: Callable[[], ClassList]) -> list[Labels]:
         if line.strip() and not line.lstrip().startswith("#"):
             with labels.reading(f"line {number} ({line.strip()[:60]!r})"):
                 index, values = row_of(line)
-                values, is_scored = _coordinates(values, classes.has_keypoints)
-                labels.shapes.append(_shape(_name(index, classes, number), values))
-                if is_scored:
-                    labels.verified, labels.doubts = False, [_SCORED]
+                coordinates = _coordinates(values, classes.has_keypoints)
+                if len(coordinates) == len(values) - 1:
+                    _note_last_column(labels, values[-1], line)
+                labels.shapes.append(_shape(_name(index, classes, number), coordinates))
     return [labels]
 
 
@@ -59,16 +59,21 @@ def row_of(line: str) -> tuple[int, list[float]]:
     return int(index), values
 
 
-def _coordinates(values: list[float], has_keypoints: bool) -> tuple[list[float], bool]:
-    """Leave out keypoints and a confidence. Also say whether there was a confidence."""
+def _coordinates(values: list[float], has_keypoints: bool) -> list[float]:
+    """Leave out keypoints, and a last number that has no pair."""
     visibilities = set(values[6::3])
     if has_keypoints or (len(values) % 3 == 1 and 2 in visibilities and visibilities <= {0, 1, 2}):
-        return values[:4], False
-    if len(values) % 2 == 0:
-        return values, False
-    if not 0 < values[-1] <= 1:
+        return values[:4]
+    return values[: len(values) // 2 * 2]
+
+
+def _note_last_column(labels: Labels, value: float, line: str) -> None:
+    if value.is_integer() and not re.search(r"[.,]0+\W*$", line):
+        labels.doubts = ["its rows end in a whole number, which is taken as the id of a track"]
+    elif 0 < value <= 1:
+        labels.verified, labels.doubts = False, [_SCORED]
+    else:
         raise BadFileError("ends in a number that is no confidence; for rotated boxes, export YOLO OBB's four corners")
-    return values[:-1], True
 
 
 def _name(index: int, classes: ClassList, line: int) -> str:
