@@ -1,18 +1,18 @@
 # The code and the libraries of each step, as hashes. tubergrade replaces any edit. Commit it.
-ingest: 70d30d875bddb722
-convert: c7f6686d7da9b945
-matte: 13ddf0cede790c37
-split: d7d8dcd7bd5336ac
-augment: 256078693a6a0539
-scenes: 0da4a93a962a2f99
-audit: aa9210c5b07c891d
+ingest: 5daf6bf73ae19bd9
+convert: 65508888a9c09706
+matte: dc2805dba572ec61
+split: 1e8d9afa66ceb79f
+augment: 30de8c3e102b92ed
+scenes: 10ca1fd2930f0aba
+audit: 927643f4c844e9d8
 train_detector:
-  small: c4375ae018135e8c
-export_detector: fd67579405264a16
-evaluate_detector: e3b35e181a040a20
+  small: 1bb47334f11549e5
+export_detector: f68479d5c08ea57e
+evaluate_detector: 0e7cac987bb26bfa
 train_segmenter:
-  small: 98cceb1a2665011e
-export_segmenter: 8ceda1ae18006e62
-evaluate_segmenter: 356f3d47d1bf8be5
-compare: 48fdca013c46bf42
+  small: 4931993e40c1a981
+export_segmenter: 35b55678a14619da
+evaluate_segmenter: 9b2bb792978af3c7
+compare: 2177bdcf5c0ae47d
 study: {}

@@ -40,7 +40,7 @@ stages:
       outs:
       - data/matte/${item}
   split:
-    desc: Assign each photo to training, validation or test. Copies stay together, and no photo ever moves.
+    desc: Assign each photo to training, validation or test. Copies stay together, and new photos move no old one.
     cmd: tubergrade step split
     deps: []
     params:

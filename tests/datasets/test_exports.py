@@ -262,6 +262,7 @@ def test_boxes_that_belie_the_declared_size_are_upright_in_the_whole_file(read):
     ("files", "text"),
     [
         ({"a.txt": ""}, "no tuber"),
+        ({"a.xml": voc(("rot", BOX), ("rot", (12, 20, 52, 44)))}, "nearly the same box"),
         ({"c.json": coco()}, "no tuber"),
         ({"c.json": coco({"attributes": {"occluded": True, "state": "green"}})}, "state = green is not read"),
         ({"c.json": coco({"segmentation": [[1, 1, 9, 1, 5, 9], [60, 40, 70, 40, 65, 50]]})}, "parts far apart"),

@@ -10,7 +10,7 @@ from tubergrade.core.geometry import Box, area, crop, overlap
 from tubergrade.core.images import Array, Size, size_of
 from tubergrade.core.samples import SOUND, Tuber
 from tubergrade.datasets.batch import Attachments, Batch
-from tubergrade.datasets.drawn import Drawn, regions_of, sort_out
+from tubergrade.datasets.drawn import Drawn, doubts_about, regions_of, sort_out
 from tubergrade.datasets.formats import mask_pixels
 from tubergrade.datasets.formats.masks import VOID
 from tubergrade.datasets.formats.shapes import Labels
@@ -96,7 +96,7 @@ class Assembly:
             raise BadFileError(f"has spots but no whole tuber in {self._photo.source}; draw each tuber too")
         for why in set_aside:
             self.problems.add(source, Kind.BOX, why)
-        for doubt in labels.doubts:
+        for doubt in (*labels.doubts, *doubts_about(drawn.tubers)):
             self._suspect(f"{source}: {doubt}")
         if overrunning(labels.shapes, (1, 1) if labels.relative else frame.size):
             self._suspect(
@@ -104,10 +104,6 @@ class Assembly:
             )
         tubers = []
         for region in drawn.tubers:
-            if region.is_scattered():
-                self._suspect(
-                    f"one '{region.name}' in {source} has parts far apart; if they are tubers, draw each alone"
-                )
             with self.problems.about(source):
                 tubers.append(Tuber(region.box, self._vocabulary.class_of(region.name), region.outline()))
         return self._with_spots(tubers, drawn, source) if drawn.spots else Reading(tubers)

@@ -1,7 +1,7 @@
 """Which of a photo's regions are tubers, which are spots on them, and which are the same tuber once more."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tubergrade.core.geometry import iou
@@ -11,7 +11,9 @@ from tubergrade.datasets.regions import Region, joined, neighbours, place, share
 from tubergrade.datasets.vocabulary import Vocabulary
 
 _INSIDE = 0.6  # of a spot lies on its tuber; the rest is a slip of the hand, or a box's corners
-_SAME = 0.9  # IoU of two shapes of one kind
+_SAME = 0.9  # IoU of two outlines
+_SAME_BOX = 0.95  # IoU of two boxes, which tubers on top of each other can nearly share
+_CLOSE = 0.85
 _AROUND = 0.75  # IoU of a box with the box of the outline that it was drawn around
 
 
@@ -44,6 +46,16 @@ def sort_out(regions: Sequence[Region], vocabulary: Vocabulary) -> Drawn:
             tubers.append(region)
     tubers, repeats = once_each(tubers, vocabulary)
     return Drawn(tubers, sorted(spots, key=lambda spot: -spot.area), set_aside + repeats)
+
+
+def doubts_about(tubers: Sequence[Region]) -> Iterator[str]:
+    """Describe each tuber that may be several, and each that may be a repeat."""
+    for tuber in tubers:
+        if tuber.is_scattered():
+            yield f"{_called(tuber)} has parts far apart; if they are tubers, draw each alone"
+    for first, second in neighbours(tubers, tubers):
+        if first < second and _iou(tubers[first], tubers[second]) >= _CLOSE:
+            yield f"{_called(tubers[first])} has nearly the same box as another; if they are one tuber, delete one"
 
 
 def nested(regions: Sequence[Region]) -> list[bool]:
@@ -79,8 +91,12 @@ def _are_twins(first: Region, second: Region) -> bool:
     boxes = iou(first.box, second.box).item()
     if first.is_outline != second.is_outline or boxes < _AROUND:
         return boxes >= _AROUND
+    return _iou(first, second) >= (_SAME if first.is_outline else _SAME_BOX)
+
+
+def _iou(first: Region, second: Region) -> float:
     shared = shared_area(first, second)
-    return shared >= _SAME * (first.area + second.area - shared)
+    return shared / max(first.area + second.area - shared, 1)
 
 
 def _merged(first: Region, second: Region, vocabulary: Vocabulary) -> tuple[Region, str | None]:

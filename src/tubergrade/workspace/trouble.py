@@ -23,10 +23,12 @@ def audit_if_stopped(pipeline: Pipeline, ran: Iterable[Stage], errors: Mapping[S
     workspace, graph = pipeline.workspace, pipeline.graph
     audit = graph.stage("audit")
     troubles = []
-    for stage in sorted(graph.upstream([audit]).intersection(ran) - {audit}, key=str):
+    # A failed check stops whichever stage comes next, and that may be none that the audit reads.
+    involved = {*ran, *(source for stage in errors for source in graph.inputs(stage))}
+    for stage in sorted(graph.upstream([audit]) & involved - {audit}, key=str):
         if stage in errors:
             troubles.append(errors[stage])
-        else:
+        elif stage.step.checks and workspace.version(stage.name, stage.item):
             troubles += [f"{stage} {failure}" for failure in failures(workspace, stage)]
     if troubles:
         _write(pipeline, list(dict.fromkeys(troubles)))
