@@ -158,9 +158,10 @@ def dagster_killed(workspace: Workspace, calm: Workspace) -> Iterator[tuple[bool
     """Kill Dagster with all its processes during a training that its daemon started. Then ask it for that again."""
     for seed, delay in enumerate((0, 5), 1):
         edit_params(workspace.root / PARAMS, {"train_segmenter.small.seed": seed})
+        training = workspace.scratch / "staging" / "train_segmenter@small"
+        shutil.rmtree(training, ignore_errors=True)  # an earlier kill leaves one
+        run_id = queue(workspace)
         with daemon(workspace) as server:
-            run_id = queue(workspace)
-            training = workspace.scratch / "staging" / "train_segmenter@small"
             struck = wait_until(training.exists)
             time.sleep(delay)
             for member in [*psutil.Process(server.pid).children(recursive=True), psutil.Process(server.pid)]:
